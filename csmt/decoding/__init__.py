@@ -1,0 +1,1 @@
+"""Translation: the Python face of the search kernels."""

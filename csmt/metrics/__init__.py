@@ -1,0 +1,1 @@
+"""Translation metrics as sentence statistics that add up."""

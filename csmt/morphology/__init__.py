@@ -1,0 +1,1 @@
+"""Splitting words into morphemes, and standing in for unknown words."""

@@ -1,0 +1,1 @@
+"""The stages that lead from parallel text to a tuned model."""

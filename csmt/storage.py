@@ -1,0 +1,121 @@
+"""Folders of arrays that are written whole or not at all, and checked when opened."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from csmt.arrays import Array
+from csmt.errors import CsmtError
+
+
+def save_arrays(folder: Path, arrays: Mapping[str, Array]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        with open(folder / f"{name}.npy", "wb") as file:
+            # Not np.save: its error on a full disk does not name the cause.
+            array = np.ascontiguousarray(array)
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+            file.write(array.reshape(-1).view(np.uint8).data)
+
+
+def load_arrays(folder: Path) -> dict[str, Array]:
+    """Map every array of a folder, read-only."""
+    return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in sorted(folder.glob("[!.]*.npy"))}
+
+
+def checksum(path: Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+
+
+def write_manifest(path: Path, fields: Mapping[str, Any]) -> None:
+    """Write the fields as JSON, with a checksum of every file beside and below it."""
+    files = sorted(file for file in path.parent.rglob("*") if file.is_file() and file != path)
+    write_json(path, {**fields, "files": {file.relative_to(path.parent).as_posix(): checksum(file) for file in files}})
+
+
+def write_json(path: Path, fields: Mapping[str, Any]) -> None:
+    with replacing_file(path) as draft:
+        draft.write_text(json.dumps(fields, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_manifest(path: Path, version: int) -> dict[str, Any]:
+    """The fields of a manifest whose files are all intact, so that kernels can trust what they map."""
+    if not path.is_file():
+        raise CsmtError(f"{path.parent}: not a csmt {path.stem} folder ({path.name} is missing)")
+    with reporting_damage(path):
+        fields = json.loads(path.read_text(encoding="utf-8-sig"))
+        if fields["format"] != version:
+            raise CsmtError(f"{path}: format {fields['format']}, but this csmt reads format {version}; upgrade csmt")
+        for name, expected in fields["files"].items():
+            file = path.parent / name
+            if not file.is_file() or checksum(file) != expected:
+                raise CsmtError(f"{file}: damaged or missing; copy or train the {path.stem} again")
+    return fields
+
+
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Turn what a mangled manifest causes into a message."""
+    try:
+        yield
+    except CsmtError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise CsmtError(f"{path}: damaged ({type(error).__name__}: {error})") from error
+
+
+def require_replaceable(folder: Path, marker: str) -> None:
+    """Refuse to replace anything but an empty folder or one of our own kind, which holds the file `marker`."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        listed = {name.split("/")[0] for name in json.loads((folder / marker).read_bytes())["files"]}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        raise CsmtError(f"{folder}: exists and was not written by this command; choose another name") from None
+    for path in sorted(folder.iterdir()):
+        if path.name not in {*listed, marker, ".DS_Store"}:
+            raise CsmtError(f"{path}: would be lost if its folder were replaced; move it or choose another name")
+
+
+def _beside(path: Path, purpose: str) -> Path:
+    return path.with_name(f".{path.name}.{purpose}-{uuid.uuid4().hex[:8]}")
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write, which replaces `path` once the block has succeeded."""
+    path = path.resolve()
+    draft = _beside(path, "new")
+    try:
+        yield draft
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of `folder` once the block has succeeded."""
+    folder = folder.resolve()
+    draft, earlier = _beside(folder, "new"), _beside(folder, "old")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if folder.exists():
+            folder.rename(earlier)
+        draft.rename(folder)
+    finally:
+        if earlier.exists() and not folder.exists():
+            earlier.rename(folder)
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Setting feature weights to maximise a metric."""
