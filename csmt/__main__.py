@@ -1,0 +1,5 @@
+import sys
+
+from csmt.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,46 @@
+"""The `csmt` command. Each subcommand is a module with `add_arguments` and `run`, imported only when called."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from csmt.cli.running import Parser, run_command
+
+COMMANDS = {
+    "demo": "train on a bundled phrasebook and translate, in seconds",
+    "train": "train and tune a model on parallel text",
+    "tune": "tune a model's weights on other sentences",
+    "info": "describe a model",
+    "import-moses": "turn a Moses model into a csmt model",
+    "export-moses": "write a phrase-based model in Moses' formats",
+    "align": "align the words of tokenised parallel text",
+    "lm": "estimate a language model, or measure perplexity",
+    "segment": "split words into morphemes",
+    "combine": "merge the outputs of several systems",
+    "eval": "score translations against references",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_command(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
+
+
+def _dispatch(argv: list[str]) -> None:
+    listing = "\n".join(f"  {name:14}{summary}" for name, summary in COMMANDS.items())
+    parser = Parser("csmt", f"Statistical machine translation. To translate, use csmt-decode.\n\ncommands:\n{listing}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each takes --help")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    name = parser.parse_args(argv[:1] or ["--help"]).command
+    command = import_module(f"csmt.cli.{name.replace('-', '_')}")
+    parser = Parser(f"csmt {name}", command.__doc__)
+    command.add_arguments(parser)
+    command.run(parser.parse_args(argv[1:]))
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"csmt {version('csmt')}")
+        parser.exit()
