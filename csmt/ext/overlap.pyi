@@ -1,0 +1,3 @@
+from csmt.arrays import Array, Ragged
+
+def count_matches(hypotheses: Ragged, groups: Array, references: Ragged, weights: Array, order: int) -> Array: ...
