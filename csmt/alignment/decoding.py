@@ -1,0 +1,32 @@
+"""Choosing links from their posteriors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csmt.alignment.links import select
+from csmt.alignment.model import Model, batches
+from csmt.alignment.symmetrization import HEURISTICS, apply_heuristic
+from csmt.alignment.units import Sentences
+from csmt.arrays import Array, Ragged
+from csmt.parallel import map_in_order
+
+SYMMETRIZATIONS = ("posterior", *HEURISTICS)
+VOTE = 0.5
+THRESHOLD = 0.5
+
+
+def decode(model: Model, sides: Sequence[Sentences], symmetrization: str, threads: int) -> tuple[Ragged, Array]:
+    """The links of each pair, and each link's probability: the mean of the two directions'."""
+
+    def decode_batch(batch: Sequence[Sentences]) -> tuple[Ragged, Array]:
+        found = model.posteriors(batch, VOTE)
+        means = (found.probabilities[:, 0] + found.probabilities[:, 1]) / 2
+        if symmetrization == "posterior":
+            is_kept = means >= THRESHOLD
+        else:
+            is_kept = apply_heuristic(found.links, found.probabilities > VOTE, symmetrization)
+        return select(found.links, is_kept), means[is_kept]
+
+    links, probabilities = zip(*map_in_order(decode_batch, batches(sides), threads), strict=True)
+    return Ragged.concatenate(links), np.concatenate(probabilities)

@@ -1,0 +1,3 @@
+from csmt.arrays import Array
+
+def grow(links: Array, offsets: Array, votes: Array, n_neighbours: int, n_free_at_last: int) -> Array: ...
