@@ -131,7 +131,7 @@ class MeteorAligner:
 
     def __init__(self, stem: Callable[[str], str] | None, stemmer: str) -> None:
         self.variant = f"exact+stem({stemmer})" if stem else "exact"
-        self._stages = [str, cache(stem)] if stem else [str]
+        self._stages: list[Callable[[str], str]] = [str, cache(stem)] if stem else [str]
         self.count = cache(self._count)  # four measures ask for each pair
 
     def _count(self, words: Words, reference: Words) -> Statistics:
