@@ -1,0 +1,1 @@
+"""Turkish morphology: analysis, disambiguation, segments for translation, and words from segments."""
