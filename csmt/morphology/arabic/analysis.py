@@ -64,6 +64,11 @@ class Analysis(NamedTuple):
     def from_fields(cls, fields: list[str]) -> "Analysis":
         return cls(fields[0], Prefix(*fields[1:5]), fields[5], Suffix(*fields[6:8]))
 
+    @property
+    def n_proclitics(self) -> int:
+        """How many the ATB scheme splits off."""
+        return bool(self.prefix.conjunction) + (self.prefix.particle in PREPOSITIONS)
+
     def fields(self) -> tuple[str, ...]:
         return (self.kind, *self.prefix, self.stem, *self.suffix)
 

@@ -11,6 +11,7 @@ from csmt.morphology.arabic.function_words import attach_pronoun, function_words
 from csmt.morphology.arabic.grammar import fixed_analysis, guess_analyses, is_arabic_word
 from csmt.morphology.arabic.orthography import fold_alifs, strip_diacritics
 from csmt.morphology.arabic.stores import pack_numbers, unpack_numbers
+from csmt.morphology.arabic.treebank import read_treebank_for
 from csmt.morphology.segmenter import Segments
 from csmt.storage import load_arrays, save_arrays
 from csmt.text.language import Language
@@ -33,8 +34,12 @@ class FstSegmenter:
         self._reversible = Memo(self._split_reversibly)
 
     def fit(self, sentences: Sequence[Sequence[str]], treebank: Path | None = None) -> None:
+        """The rules are fixed, so a treebank only adds to the words that are known."""
+        words = Counter(chain.from_iterable(sentences))
+        for gold in chain.from_iterable(read_treebank_for(sentences, treebank)):
+            words[gold.word[gold.n_proclitics : len(gold.word) - len(gold.pronoun)]] += 1
         counts: Counter[str] = Counter()
-        for word, count in Counter(chain.from_iterable(sentences)).items():
+        for word, count in words.items():
             if is_arabic_word(word):
                 counts[fold_alifs(word.removeprefix(ARTICLE))] += count
         self._use(dict(counts))
