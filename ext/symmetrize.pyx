@@ -1,5 +1,6 @@
 """Growing the intersection of two alignments towards their union (Koehn, Och and Marcu 2003)."""
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 import numpy as np
@@ -9,6 +10,7 @@ cdef int[8] TARGET_STEPS = [-1, 0, 1, 0, -1, -1, 1, 1]
 cdef int[8] SOURCE_STEPS = [0, -1, 0, 1, -1, 1, -1, 1]
 
 
+@cython.final
 cdef class Growth:
     cdef const int32_t[:, ::1] links
     cdef uint8_t[::1] kept

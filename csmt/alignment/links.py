@@ -1,7 +1,7 @@
 """Word links: a `Ragged` with a row per sentence pair, of sorted (source position, target position) values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from csmt.arrays import Array, Ragged, pack, rank
 from csmt.errors import CsmtError
 from csmt.text.reading import Text, TextInput, read_text
 
-MAX_LENGTH = 2000
 _LINK = r"[0-9]{1,9}-[0-9]{1,9}"
 _LINE = re.compile(rf"\s*+(?:{_LINK}(?:\s++|$))*+")
 _BLOCK_LINES = 20_000
@@ -17,11 +16,12 @@ _BLOCK_LINES = 20_000
 
 def read_links(source: TextInput, source_lengths: Array, target_lengths: Array) -> Ragged:
     """Lines like `0-0 1-2`, checked against the lengths of the sentences that they link."""
-    return parse_links(read_text(source, "<links>"), source_lengths, target_lengths)
+    return parse_links(read_text(source, "<links>"), [source_lengths, target_lengths])
 
 
-def parse_links(text: Text, source_lengths: Array, target_lengths: Array) -> Ragged:
-    n_lines, n_pairs = len(text.lines), len(source_lengths)
+def parse_links(text: Text, lengths: Sequence[Array], base: int = 0) -> Ragged:
+    """`lengths` has those of the source and target sentences. The text's positions count from `base`."""
+    n_lines, n_pairs = len(text.lines), len(lengths[0])
     if n_lines != n_pairs:
         raise CsmtError(f"{text.name}:{min(n_lines, n_pairs) + 1}: {n_lines} lines of links for {n_pairs} pairs")
     for number, line in enumerate(text.lines, 1):
@@ -30,15 +30,15 @@ def parse_links(text: Text, source_lengths: Array, target_lengths: Array) -> Rag
             raise CsmtError(f"{text.name}:{number}: expected a link such as 0-1, found {fault[:40]!r}")
     blocks = (" ".join(text.lines[start : start + _BLOCK_LINES]) for start in range(0, n_lines + 1, _BLOCK_LINES))
     positions = np.concatenate([np.array(block.replace("-", " ").split(), np.int32) for block in blocks])
-    links = Ragged.from_lengths(positions.reshape(-1, 2), [line.count("-") for line in text.lines])
+    links = Ragged.from_lengths(positions.reshape(-1, 2) - base, [line.count("-") for line in text.lines])
     rows = links.row_ids()
-    for side, (name, lengths) in enumerate((("source", source_lengths), ("target", target_lengths))):
-        for at in np.flatnonzero(links.values[:, side] >= np.asarray(lengths)[rows])[:1]:
-            (i, j), row = links.values[at], rows[at]
-            raise CsmtError(
-                f"{text.name}:{row + 1}: link {i}-{j} is beyond the {name}'s {lengths[row]} tokens "
-                "(links are source-target and count from 0)"
-            )
+    limits = np.stack(lengths, axis=1).take(rows, axis=0)
+    for at in np.flatnonzero((links.values < 0) | (links.values >= limits))[:1] // 2:
+        (i, j), (n_source, n_target) = links.values[at] + base, limits[at]
+        raise CsmtError(
+            f"{text.name}:{rows[at] + 1}: link {i}-{j} is outside a pair of {n_source} and {n_target} tokens "
+            f"(read as source-target, counting from {base})"
+        )
     return unite(links)[0]
 
 

@@ -20,10 +20,10 @@ class Lexicon:
     def __init__(self, pairs: Array, ratios: Array, source_backoffs: Array, target_backoffs: Array) -> None:
         """Each (source, target) pair has two ratios: forward, which gives the target, and reverse."""
         self.arrays = {
-            "pairs": np.asarray(pairs, np.int32),
-            "ratios": np.asarray(ratios, np.float32),
-            "source_backoffs": np.asarray(source_backoffs, np.float32),
-            "target_backoffs": np.asarray(target_backoffs, np.float32),
+            "pairs": np.ascontiguousarray(pairs, np.int32),
+            "ratios": np.ascontiguousarray(ratios, np.float32),
+            "source_backoffs": np.ascontiguousarray(source_backoffs, np.float32),
+            "target_backoffs": np.ascontiguousarray(target_backoffs, np.float32),
         }
         self.table = PairTable(**self.arrays)
 
@@ -42,6 +42,10 @@ class Posteriors:
     links: Ragged
     probabilities: Array  # per link: forward, reverse
     jump_counts: list[Array]
+
+    def means(self) -> Array:
+        """Each link's probability. Rounding can carry a sure link just past 1."""
+        return np.minimum((self.probabilities[:, 0] + self.probabilities[:, 1]) / 2, 1)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Making one alignment out of those of the two directions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from csmt.alignment.links import select, unite
@@ -14,13 +16,20 @@ _GROWING = {
     "grow-diag-final": (8, 1),
     "grow-diag-final-and": (8, 2),
 }
+DEFAULT_HEURISTIC = "grow-diag-final-and"
 HEURISTICS = ("forward", "reverse", "intersection", "union", *_GROWING)
 
 
-def symmetrize(forward: Ragged, reverse: Ragged, heuristic: str = "grow-diag-final-and") -> Ragged:
+def symmetrize(forward: Ragged, reverse: Ragged, heuristic: str = DEFAULT_HEURISTIC) -> Ragged:
     """Both hold (source, target) links. `forward` is the one that gives each target word at most one."""
+    require_known(heuristic, HEURISTICS)
     links, votes = unite(forward, reverse)
     return select(links, apply_heuristic(links, votes, heuristic))
+
+
+def require_known(symmetrization: str, choices: Sequence[str]) -> None:
+    if symmetrization not in choices:
+        raise CsmtError(f"--symmetrization must be one of {', '.join(choices)}, not {symmetrization!r}")
 
 
 def apply_heuristic(links: Ragged, votes: Array, heuristic: str) -> Array:
@@ -35,8 +44,6 @@ def apply_heuristic(links: Ragged, votes: Array, heuristic: str) -> Array:
             return forward & reverse
         case "union":
             return forward | reverse
-    if heuristic not in _GROWING:
-        raise CsmtError(f"no symmetrization {heuristic!r}; choose from {', '.join(HEURISTICS)}")
     targets = links.values[:, 1]
     _, order = sort_keys(pack(links.row_ids(), targets, int(targets.max(initial=0)) + 1))
     positions, votes = links.values.take(order, axis=0), votes.take(order, axis=0).view(np.uint8)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csmt.alignment.counts import expect
-from csmt.alignment.decoding import decode
+from csmt.alignment.counts import PairCounts, expect
+from csmt.alignment.decoding import SYMMETRIZATIONS, decode
 from csmt.alignment.estimation import Estimator
 from csmt.alignment.model import Model
+from csmt.alignment.symmetrization import require_known
 from csmt.alignment.units import Sentences, Units
 from csmt.arrays import Ragged
 from csmt.progress import track
@@ -30,12 +31,15 @@ def align_corpus(
     threads: int = 1,
 ) -> Ragged:
     """Train on a corpus and return its links. Memory grows with the product of the longest pair's lengths."""
+    require_known(symmetrization, SYMMETRIZATIONS)
     units = [Units.of(source_words), Units.of(target_words)]
     sides = [units[0].describe(source_words, source), units[1].describe(target_words, target)]
-    return decode(train_model(units, sides, threads), sides, symmetrization, threads)[0]
+    model, _ = train_model(units, sides, threads)
+    return decode(model, sides, symmetrization, threads)[0]
 
 
-def train_model(units: Sequence[Units], sides: Sequence[Sentences], threads: int) -> Model:
+def train_model(units: Sequence[Units], sides: Sequence[Sentences], threads: int) -> tuple[Model, PairCounts]:
+    """The model, and the counts of word pairs that it was estimated from."""
     cells = sides[0].corpus.lengths * sides[1].corpus.lengths
     rows = np.flatnonzero(cells)
     if len(rows) < len(cells):
@@ -56,4 +60,4 @@ def train_model(units: Sequence[Units], sides: Sequence[Sentences], threads: int
         else:
             habits = estimator.habits(pairs, jump_counts, frequencies)
         model = Model(estimator.lexicons(pairs, frequencies), habits)
-    return model
+    return model, pairs

@@ -38,6 +38,10 @@ class Units:
     def of(cls, words: Vocabulary) -> "Units":
         return cls([*(Vocabulary(dict.fromkeys(stems)) for stems in _spellings(words)[:-1]), words])
 
+    @property
+    def words(self) -> Vocabulary:
+        return self.levels[-1]
+
     def describe(self, words: Vocabulary, corpus: Ragged) -> Sentences:
         """The corpus may have a vocabulary of its own: a new word can still have a known stem."""
         ids = [level.lookup(spellings) for level, spellings in zip(self.levels, _spellings(words), strict=True)]
