@@ -4,9 +4,8 @@ import re
 import unicodedata
 
 from csmt.errors import CsmtError
+from csmt.text.language_names import CODES
 
-_ALIASES = {"tur": "tr", "ara": "ar", "arb": "ar", "eng": "en", "fra": "fr", "fre": "fr", "aze": "az"}
-_ALIASES |= {"turkish": "tr", "arabic": "ar", "english": "en", "french": "fr"}
 _DOTLESS_I = {"tr", "az", "crh", "gag"}
 # Controls, soft hyphens, bidi marks, BOMs, lone surrogates and tatweel. The joiners U+200C and U+200D spell words.
 _INVISIBLE = re.compile(
@@ -17,14 +16,19 @@ _SHORT_VOWELS = re.compile("[\u064b-\u0652\u0670]")
 _CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
 
 
+def primary_code(name: str) -> str:
+    """`tr` for `tr-TR`, `tur` or `Turkish`."""
+    primary = re.split("[-_]", name.lower())[0]
+    return CODES.get(primary, primary)
+
+
 class Language:
     """Any code is accepted; a region or script after it (`tr-TR`) is ignored."""
 
     def __init__(self, code: str) -> None:
         if not re.fullmatch(r"[A-Za-z][\w-]*", code):
             raise CsmtError(f"{code!r} is not a language code such as tr, ar or en")
-        primary = re.split("[-_]", code.lower())[0]
-        self.code = _ALIASES.get(primary, primary)
+        self.code = primary_code(code)
         self._has_dotless_i = self.code in _DOTLESS_I
 
     def normalize(self, text: str) -> str:
