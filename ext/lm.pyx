@@ -33,18 +33,23 @@ cdef class Automaton:
         cdef float log_prob = advance(&self.c, &state, word)
         return log_prob, state
 
-    def score(self, const int32_t[::1] words, const int64_t[::1] offsets):
+    def score(self, words, offsets):
         """The ln p of each sentence, including its end."""
-        scores = np.empty(offsets.shape[0] - 1, np.float32)
+        starts = offsets[:len(offsets) - 1] - offsets[0] + np.arange(len(offsets) - 1)
+        return np.add.reduceat(self.score_tokens(words, offsets), starts, dtype=np.float64).astype(np.float32)
+
+    def score_tokens(self, const int32_t[::1] words, const int64_t[::1] offsets):
+        """The ln p of each sentence's words, and then of its end."""
+        cdef Py_ssize_t sentence, position, n = 0, n_sentences = offsets.shape[0] - 1
+        scores = np.empty(offsets[n_sentences] - offsets[0] + n_sentences, np.float32)
         cdef float[::1] out = scores
-        cdef Py_ssize_t sentence, position
         cdef state_t state
-        cdef double total
         with nogil:
-            for sentence in range(out.shape[0]):
+            for sentence in range(n_sentences):
                 state = self.c.begin
-                total = 0
                 for position in range(offsets[sentence], offsets[sentence + 1]):
-                    total += advance(&self.c, &state, words[position])
-                out[sentence] = <float>(total + advance(&self.c, &state, END_WORD))
+                    out[n] = advance(&self.c, &state, words[position])
+                    n += 1
+                out[n] = advance(&self.c, &state, END_WORD)
+                n += 1
         return scores

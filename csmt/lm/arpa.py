@@ -17,6 +17,7 @@ from csmt.text.vocabulary import N_RESERVED, UNKNOWN, Vocabulary
 MARKERS = ["<unk>", "<s>", "</s>"]  # in the order of the reserved ids
 
 _LIKE_MARKER = re.compile(r"\\*(<s>|</s>|<unk>)")
+_HEADING = re.compile(r"\n[ \t]*(\\.*)")
 _COUNT_LINE = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 _LOG10_OF_ZERO = -100
 _BLOCK_LINES = 1 << 16
@@ -153,7 +154,7 @@ class _Reader:
 
     def _split(self) -> Iterator[str]:
         for _, block in read_blocks(self._path):
-            for piece in re.split(r"\n(\\.*)", "\n" + block):
+            for piece in _HEADING.split("\n" + block):
                 if piece:
                     piece = piece.removeprefix("\n")
                     yield piece

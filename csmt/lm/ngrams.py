@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csmt.arrays import Array, find, pack
+from csmt.arrays import Array, find, pack, sort_keys
 from csmt.errors import CsmtError
 
+DEFAULT_ORDER = 4
 MAX_ORDER = 32
 LN_10 = math.log(10)
 
@@ -60,5 +61,7 @@ def find_suffixes(levels: list[Level], contexts: Array, words: Array) -> Array:
     if not levels:
         return np.zeros(len(words), np.int32)
     below, n_words = levels[-1], int(levels[0].words[-1]) + 1
-    wanted = pack(below.suffixes[contexts], words, n_words)
-    return find(pack(below.contexts, below.words, n_words), wanted).astype(np.int32)
+    wanted, order = sort_keys(pack(below.suffixes[contexts], words, n_words))  # searching in order stays in cache
+    suffixes = np.empty(len(words), np.int32)
+    suffixes[order] = find(pack(below.contexts, below.words, n_words), wanted)
+    return suffixes

@@ -30,6 +30,8 @@ def read_rows(path: FilePath, is_header: Callable[[list[str]], bool]) -> list[Ro
     """The rows that hold anything but white space or a # comment."""
     text = read_text(path)
     lines = text.lines
+    if len(lines) == 1 and "\r" in lines[0].strip():
+        raise CsmtError(f"{text.name}:1: rows end in a carriage return alone; save the file as CSV UTF-8")
     lines[:] = (line.rstrip("\r").replace("\r", " ") for line in lines)
     if lines and (hint := _SEPARATOR_HINT.fullmatch(lines[0])):
         lines[0] = ""

@@ -101,6 +101,20 @@ def read_text(source: TextInput, name: str = "<lines>") -> Text:
     return Text(name, lines)
 
 
+def stream_sentences(source: TextInput) -> Iterator[str]:
+    """The lines of `read_text`, holding little of a file at a time. Ends in an error if all were blank."""
+    if isinstance(source, str | os.PathLike):
+        name, blocks = name_of(source), (block.split("\n") for _, block in read_blocks(source))
+    else:
+        text = read_text(source)
+        name, blocks = text.name, (lines for lines in [text.lines])
+    filled: list[str] = []
+    for lines in blocks:
+        filled = filled or [line for line in lines if line.strip()][:1]
+        yield from lines
+    require_sentences(Text(name, filled))
+
+
 def require_sentences(text: Text) -> None:
     if not any(map(str.strip, text.lines)):
         raise CsmtError(f"{text.name}:1: no sentences")

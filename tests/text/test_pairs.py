@@ -136,6 +136,7 @@ def test_tmx_between_regions_starts_from_its_source_language(read):
         ("a.csv", "English,Mine\nhouse,ev\n", "a.csv:1: cannot tell the columns"),
         ("a.csv", "tr,en-US,en-GB\nrenk,color,colour\n", "a.csv:1: the columns 'en-US' and 'en-GB'"),
         ("a.csv", b"ev,house\nkap\xfd,door\n", "a.csv:2: not UTF-8"),
+        ("a.csv", "ev,house\rsu,water\r", "a.csv:1: rows end in a carriage return"),
         ("a.xlsx", b"PK", "a.xlsx: a workbook"),
         ("a.tmx", tmx(UNITS)[:-30], "a.tmx:6: not well-formed"),
         ("a.tmx", "<html/>", "a.tmx:1: not a TMX file"),
