@@ -34,7 +34,7 @@ from csmt.text.reading import FilePath
 
 UNKNOWN = "Unknown"
 
-_BEAM = 6.0  # context never makes up a larger gap in log probability
+_BEAM = 4.5  # context seldom makes up a larger gap in log probability
 _MAX_READINGS = 6
 _GUESSED_LETTER_COST = 1.5
 _MIN_GUESSED_SUFFIX = 3  # foreign names often end in what looks like a short suffix
@@ -138,9 +138,7 @@ class TurkishAnalyzer:
         lower = word if word.islower() else TURKISH.lower(word)
         score = self._prior.score
         if readings := [Reading(score(root, tags), root, tags) for root, tags in self.lexicon.analyze(lower)]:
-            readings.sort(reverse=True)
-            floor = readings[0].score - _BEAM
-            return [reading for reading in readings[:_MAX_READINGS] if reading.score >= floor]
+            return _rivals(readings) if len(readings) > 1 else readings
         guesses = [
             Reading(score("", tags) - _GUESSED_LETTER_COST * len(root), root, tags)
             for root, tags in guess(lower)
@@ -204,6 +202,16 @@ class TurkishAnalyzer:
             analyzer._use(Lexicon(**parts["lexicon"]), Prior(**parts["prior"]), Perceptron(**parts["perceptron"]))
         analyzer.set_policy(folder / "policy.txt")
         return analyzer
+
+
+def _rivals(readings: list[Reading]) -> Readings:
+    """The best reading, and those that context could prefer to it. A part of speech alone is not worth a choice."""
+    readings.sort(reverse=True)
+    rivals: dict[tuple[str, str], Reading] = {}
+    for reading in readings[:_MAX_READINGS]:
+        if reading.score >= readings[0].score - _BEAM:
+            rivals.setdefault((reading.root, reading.tags.partition("+")[2]), reading)
+    return list(rivals.values())
 
 
 def _marked(groups: Sequence[Sequence[str]]) -> Segments:

@@ -51,7 +51,7 @@ class Joiner:
     def _inflect(self, key: str) -> list[str]:
         stem, *morphemes = key.split(MORPHEME)
         lower = TURKISH.lower(stem)
-        if not stem[-1].isalnum():
+        if not stem[-1].isalnum() or stem.startswith(APOSTROPHE):
             return [stem]
         analyses = self._lexicon.analyze(lower)
         if all(tags == NAME for _, tags in analyses) or (lower != stem and lower in self._lexicon.names):

@@ -25,11 +25,12 @@ class Example(NamedTuple):
 
 Readings = Sequence[Reading]  # of one word: at least one, the likeliest first
 
-_STEP = 0.15  # small, so that the weights stay on the scale of the log probabilities to which they are added
+# Steps are small, so that the weights stay on the scale of the log probabilities to which they are added.
+_STEP, _BORROWED_STEP = 0.15, 0.03
 _MARGIN = 2.0
 _EPOCHS = 4
 _CASES = ("Acc", "Dat", "Loc", "Abl", "Gen", "Ins", "Equ")
-_SURE = 3.0  # a lead in log probability
+_SURE = 2.0  # a lead in log probability
 
 
 def _summarize(tags: str) -> tuple[str, str, str]:
@@ -121,7 +122,8 @@ def train_perceptron(examples: Iterable[Example]) -> Perceptron:
             best = max(right, key=scores.__getitem__)
             rival = max((at for at in range(len(readings)) if at not in right), key=scores.__getitem__)
             if scores[best] - scores[rival] < _MARGIN:
-                for at, step in ((best, _STEP), (rival, -_STEP)):
+                size = _STEP if is_annotated else _BORROWED_STEP
+                for at, step in ((best, size), (rival, -size)):
                     crossed, alone = _features(readings[at], is_annotated)
                     for fact, views in (("", alone), *((fact, crossed) for fact in context)):
                         for view in views:
@@ -155,12 +157,12 @@ def borrowed_examples(sentences: Iterable[tuple[Sequence[str], Sequence[Readings
     for words, readings in sentences:
         for at, options in enumerate(readings):
             if len(options) == 1 or options[0].score - options[1].score > _SURE:
-                sure[_SUMMARIES[options[0].tags][0]].append((words, readings, at))
+                sure[_SUMMARIES[options[0].tags][1:]].append((words, readings, at))
             else:
                 ambiguous.append(options)
     draw = random.Random(0)
     for options in ambiguous:
-        groups = [_SUMMARIES[option.tags][0] for option in options]
+        groups = [_SUMMARIES[option.tags][1:] for option in options]
         (group,) = draw.choices(groups, [math.exp(option.score - options[0].score) for option in options])
         if group in sure:
             words, readings, at = draw.choice(sure[group])

@@ -21,8 +21,8 @@ _OPEN_CLASS_PSEUDOCOUNT = 0.05
 _OWN_SHARE = 0.05
 _TAG_PSEUDOCOUNT = 0.02
 _UNSEEN_STEP = -9.0
-# No form shows P3pl alone (evleri is also ev+Pl+P3sg), and EM would favour it for being one step where that is two.
-_HANDICAPS = {"Noun P3pl": -2.0, "Adj P3pl": -2.0, "Pl P3pl": -1.0}
+# Few forms tell these from their commoner rivals (evleri is also ev+Pl+P3sg, and evin ev+Gen), so EM needs a push.
+_HANDICAPS = {"Noun P3pl": -2.0, "Adj P3pl": -2.0, "Pl P3pl": -1.0, "Noun P2sg": -0.7, "Pl P2sg": -1.0}
 _POS = re.compile(r"\w*")
 
 

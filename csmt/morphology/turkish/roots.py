@@ -33,6 +33,8 @@ _SLOTS = {"Adverb": "adverb", "Postp": "adverb", "Ques": "predicate"}
 _SLOTS |= dict.fromkeys(["Conj", "Det", "Dup", "Interj"], "end")
 _VOICED = {"p": "b", "ç": "c", "t": "d", "k": "ğ", "g": "ğ"}
 _TRAITS = {"Voicing", "NoVoicing", "InverseHarmony", "LastVowelDrop", "Doubling", "Aorist_A", "Aorist_I"}
+# Rare roots that many forms of a common word could pass for: buy-du, bu-ydu.
+_MISLEADING = {("buy", "Verb")}
 _DICTIONARIES = ("master-dictionary", "non-tdk", "proper", "person-names")
 
 # Irregular stems as text, slot and fused morpheme. They take the place of a pronoun's regular one.
@@ -120,7 +122,7 @@ def dictionary_roots() -> list[Root]:
         for line in _resource(f"{name}.dict"):
             for root in _parse_entry(line):
                 roots += [root, Root(root.lemma.translate(PLAIN), root.pos, root.traits.translate(PLAIN))]
-    return list(dict.fromkeys(roots))
+    return [root for root in dict.fromkeys(roots) if root[:2] not in _MISLEADING]
 
 
 def common_words() -> list[str]:
