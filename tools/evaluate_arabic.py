@@ -12,12 +12,8 @@ import time
 from pathlib import Path
 
 from csmt.morphology.arabic.analysis import CONJUNCTIONS, PREPOSITIONS, PRONOUNS
-from csmt.morphology.arabic.characters import CrfSegmenter, SvmSegmenter
-from csmt.morphology.arabic.clitics import CliticSegmenter
-from csmt.morphology.arabic.fst import FstSegmenter
-from csmt.morphology.arabic.mada import MadaAtb
-from csmt.morphology.arabic.morphtagger import MorphTagger
 from csmt.morphology.arabic.treebank import GoldWord, atb_cuts, read_treebank
+from csmt.morphology.registry import segmenter_class
 from csmt.morphology.segmenter import Segmenter, Segments
 from csmt.text.language import Language
 from csmt.text.marks import MORPHEME
@@ -25,14 +21,7 @@ from csmt.text.reading import read_text
 from csmt.text.tokenizer import Tokenizer
 
 ARABIC = Language("ar")
-SEGMENTERS: dict[str, type[Segmenter]] = {
-    "fst": FstSegmenter,
-    "clitics": CliticSegmenter,
-    "svm": SvmSegmenter,
-    "crf": CrfSegmenter,
-    "morphtagger": MorphTagger,
-    "mada-atb": MadaAtb,
-}
+SEGMENTERS = ("fst", "clitics", "svm", "crf", "morphtagger", "mada-atb")
 
 
 def is_right(gold: GoldWord, segments: Segments) -> bool:
@@ -61,14 +50,14 @@ def read_tokens(path: Path) -> list[list[str]]:
 def measure(name: str, text: list[list[str]], running: list[list[str]], treebank: Path, test: Path) -> str:
     """A row of the table. Speed is in CPU time, from a model that has just been loaded."""
     gold = read_treebank(test)
-    segmenter = SEGMENTERS[name](ARABIC)
+    segmenter = segmenter_class(name)(ARABIC)
     with tempfile.TemporaryDirectory() as folder:
         start = time.process_time()
         segmenter.fit(text)
         fitting = time.process_time() - start
         segmenter.save(Path(folder))
         start = time.process_time()
-        loaded = SEGMENTERS[name].load(Path(folder), ARABIC)
+        loaded = segmenter_class(name).load(Path(folder), ARABIC)
         loading = time.process_time() - start
         for words in running:
             loaded.segment(words)

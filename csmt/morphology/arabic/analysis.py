@@ -96,5 +96,10 @@ class Analysis(NamedTuple):
         return (*before, host, *after)
 
 
+def host_of(segments: Segments) -> str:
+    """The one segment that is no affix."""
+    return next(segment for segment in segments if MORPHEME not in segment)
+
+
 # Plain integers, as arithmetic on flags is slow.
 _CONJUNCTION, _PREPOSITION, _PARTICLE, _DETERMINER, _PRONOUN, _PERSON, _ENDING = (part.value for part in Scheme)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from csmt.arrays import Array, Ragged
-from csmt.morphology.arabic.analysis import ARTICLE, NOUN, Analysis, Scheme
+from csmt.morphology.arabic.analysis import ARTICLE, NOUN, Analysis, Scheme, host_of
 from csmt.morphology.arabic.grammar import fixed_analysis, guess_analyses
 from csmt.morphology.arabic.linear import fit_weights, hash_features, hinge_gradient
 from csmt.morphology.arabic.orthography import fold_alifs, strip_diacritics
@@ -101,7 +101,12 @@ class LetterClassifier(ABC):
             labels = np.array(list(analyses))
             totals = scores[np.arange(len(word)), labels].sum(axis=1)
             best = int(np.argmax(totals + self._transitions[labels[:, :-1], labels[:, 1:]].sum(axis=1)))
-        return list(analyses.values())[best].split(word, Scheme.ATB)
+        return max((a.split(word, Scheme.ATB) for a in list(analyses.values())[best]), key=self._plausibility)
+
+    def _plausibility(self, segments: Segments) -> tuple[bool, bool]:
+        """Labels leave some spellings open: للبيت holds البيت, but لليلى holds ليلى."""
+        host = fold_alifs(host_of(segments))
+        return host in self._known, host.startswith(ARTICLE)
 
     def _features(self, word: str) -> Iterator[list[int]]:
         """For each letter: the letters around it, and what the corpus knows of the word cut there."""
@@ -123,7 +128,7 @@ class LetterClassifier(ABC):
             names.append(f"w{letter}{ARTICLE + word in known}{word + 'ة' in known}{at == 0}{len(tail) == 1}")
             yield hash_features(names, _ROWS)
 
-    def _batch(self, examples: list[tuple[str, Labels, dict[Labels, Analysis]]]) -> tuple[Array, Batch]:
+    def _batch(self, examples: list[tuple[str, Labels, dict[Labels, list[Analysis]]]]) -> tuple[Array, Batch]:
         features: list[list[int]] = []
         letters: list[range] = []
         for word, _, every in examples:
@@ -163,11 +168,11 @@ class CrfSegmenter(LetterClassifier):
         return gradient
 
 
-def _labellings(word: str) -> dict[Labels, Analysis]:
-    """The well-formed labellings, each with an analysis that has it. The first splits nothing."""
-    found: dict[Labels, Analysis] = {}
+def _labellings(word: str) -> dict[Labels, list[Analysis]]:
+    """The well-formed labellings, each with the analyses that have it. The first splits nothing."""
+    found: dict[Labels, list[Analysis]] = {}
     for analysis in guess_analyses(word):
-        found.setdefault(_labels_of(word, analysis), analysis)
+        found.setdefault(_labels_of(word, analysis), []).append(analysis)
     return found
 
 

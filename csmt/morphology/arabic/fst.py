@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from csmt.morphology.arabic.analysis import ARTICLE, PERFECT, Analysis, Scheme
+from csmt.morphology.arabic.analysis import ARTICLE, PERFECT, Analysis, Scheme, host_of
 from csmt.morphology.arabic.function_words import attach_pronoun, function_words
 from csmt.morphology.arabic.grammar import fixed_analysis, guess_analyses, is_arabic_word
 from csmt.morphology.arabic.orthography import fold_alifs, strip_diacritics
@@ -86,7 +86,7 @@ class FstSegmenter:
     def _support(self, word: str, analysis: Analysis) -> tuple[float, bool]:
         """How often the corpus has the host. Ties go to the article, then to the whole word."""
         segments = analysis.split(word, Scheme.D3)
-        host = next(segment for segment in segments if MORPHEME not in segment)
+        host = host_of(segments)
         is_definite = bool(analysis.prefix.article)
         is_odd = analysis.prefix.particle in ("أ", "ا") or (
             analysis.prefix.particle == "ل" and analysis.kind == PERFECT

@@ -62,7 +62,7 @@ def romanize(word: str) -> str:
     """A readable Latin spelling, with no Arabic script left. Other scripts are kept."""
     if not _SCRIPT.search(word):
         return word
-    letters = _SCRIPT.sub(lambda found: unicodedata.normalize("NFKC", found[0]), word)
+    letters = _SCRIPT.sub(lambda found: unicodedata.normalize("NFKC", found[0]).replace(" ", ""), word)
     letters = _GLIDE.sub(lambda found: "w" if found[0] == "و" else "y", letters)
     return _SCRIPT.sub(_initial_of_name, letters.translate(_ROMAN)) or "'"
 

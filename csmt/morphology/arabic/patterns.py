@@ -57,8 +57,7 @@ def _matchers() -> dict[tuple[str, int], list[tuple[re.Pattern[str], float]]]:
 
 def derivations(kind: str, stem: str, weight: float = 1.0) -> list[Derivation]:
     """The patterns that fit a stem whose alifs are folded. A noun may also end in the adjectival ي."""
-    length = _BORROWED_LENGTHS[min(len(stem), len(_BORROWED_LENGTHS) - 1)]
-    found = [Derivation(stem, weight * _BORROWED_SHARES[kind], length * _spell(stem, _BORROWED_LETTERS))]
+    found = [Derivation(stem, weight * _BORROWED_SHARES[kind], borrowing_probability(stem))]
     # An initial alif may be a hamza, which is a radical like any other.
     for spelling in (stem, "ء" + stem[1:]) if stem[0] == "ا" else (stem,):
         for matcher, share in _matchers().get((kind, len(stem)), ()):
@@ -68,6 +67,11 @@ def derivations(kind: str, stem: str, weight: float = 1.0) -> list[Derivation]:
     if kind == NOUN and weight == 1 and len(stem) > 3 and stem[-1] == "ي":
         found += derivations(kind, stem[:-1], _NISBA_SHARE)
     return found
+
+
+def borrowing_probability(stem: str) -> float:
+    """That of its letters, among names and loanwords."""
+    return _BORROWED_LENGTHS[min(len(stem), len(_BORROWED_LENGTHS) - 1)] * _spell(stem, _BORROWED_LETTERS)
 
 
 def _spell(letters: str, probabilities: dict[str, float]) -> float:

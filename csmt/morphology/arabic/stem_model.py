@@ -11,16 +11,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from csmt.arrays import Array
-from csmt.morphology.arabic.analysis import NOUN, Analysis, Prefix, Suffix
+from csmt.morphology.arabic.analysis import ARTICLE, NOUN, Analysis, Prefix, Suffix
 from csmt.morphology.arabic.grammar import fixed_analysis, guess_analyses, prefix_priors, suffix_priors
 from csmt.morphology.arabic.orthography import fold_alifs, strip_diacritics
-from csmt.morphology.arabic.patterns import derivations
+from csmt.morphology.arabic.patterns import borrowing_probability, derivations
 from csmt.morphology.arabic.stores import pack_numbers, pack_texts, unpack_numbers, unpack_texts
 from csmt.morphology.arabic.treebank import GoldWord
 from csmt.text.memo import Memo
 
 Ranking = list[tuple[Analysis, float]]
-# An analysis, the name of its stem (kind and letters), and the probability that a lexicon adds to that stem.
+# An analysis, the name of its stem (kind and letters), and the probability that the stem has as a name or from a lexicon.
 Candidate = tuple[Analysis, str, float]
 
 _PASSES = 2
@@ -31,6 +31,7 @@ _SURPRISE = 0.4
 _NEGLIGIBLE = 0.003
 _RARE_AFFIX = 1e-4
 _LISTED_STEM = 2e-5
+_BARE_NAMES = 0.3  # a new name seldom has affixes, though many start like a clitic
 # Counts share one table. A stem's is under its name, a kind's under its letter, and a root's under the root.
 _TOKENS, _ROOTS = "#", "roots"
 
@@ -109,7 +110,10 @@ class StemModel:
             analyses = listed + [a for a in analyses if a.kind == NOUN and not any(a.suffix) and a not in listed]
         if attested := {analysis for example in examples for analysis in example.closest(analyses)}:
             analyses = [analysis for analysis in analyses if analysis in attested]
-        return [(a, a.kind + fold_alifs(a.stem), _LISTED_STEM if a in listed else 0) for a in analyses]
+        extra = dict.fromkeys(listed, _LISTED_STEM)
+        if not word.startswith(ARTICLE):
+            extra.setdefault(Analysis.whole(word, NOUN), _BARE_NAMES * borrowing_probability(fold_alifs(word)))
+        return [(a, a.kind + fold_alifs(a.stem), extra.get(a, 0)) for a in analyses]
 
     def _rank(self, candidates: list[Candidate], frequency: int) -> list[tuple[Candidate, float]]:
         count = self._counts.get

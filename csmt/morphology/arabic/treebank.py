@@ -1,5 +1,6 @@
 """Annotated Arabic, reduced to what the segmenters learn from: ATB clitics and a coarse part of speech."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -23,6 +24,7 @@ Piece = tuple[str, str]  # a segment and its tag
 
 _KINDS = dict.fromkeys(("NOUN", "ADJ", "PROPN"), NOUN) | dict.fromkeys(("V", "VERB"), PERFECT + IMPERFECT)
 _CONLLU_COLUMNS = 10
+_CONLLU_ID = re.compile(r"[1-9]\d{0,5}(-\d{1,6})?|\d+\.\d+")
 _ENDS_SENTENCE = {".", "!", "?", "؟", "#"}
 
 
@@ -97,8 +99,8 @@ def _read_conllu(lines: list[tuple[int, str]], path: Path) -> Iterator[list[Gold
             words, last_part, is_open = [], 0, False
         elif not line.startswith("#"):
             fields = line.split("\t")
-            first, _, last = fields[0].replace(".", "").partition("-")
-            if len(fields) != _CONLLU_COLUMNS or not (first + last).isdecimal() or not first or not fields[1]:
+            first, _, last = fields[0].partition("-")
+            if len(fields) != _CONLLU_COLUMNS or not _CONLLU_ID.fullmatch(fields[0]) or not fields[1]:
                 raise CsmtError(f"{path}:{number}: expected an id, a form and 8 more columns, separated by tabs")
             form = strip_diacritics(fields[1])
             if last:
