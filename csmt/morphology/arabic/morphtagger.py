@@ -41,7 +41,7 @@ class MorphTagger:
     scheme = Scheme.ATB
 
     def __init__(self, language: Language) -> None:
-        self._use(Bama({"prefixes": {}, "stems": {}, "suffixes": {}, "pairs": {}}))
+        self._use(Bama.installed())
 
     def _use(self, bama: Bama) -> None:
         self._bama = bama
@@ -50,7 +50,7 @@ class MorphTagger:
         self._readings = Memo(self._read)
 
     def fit(self, sentences: Sequence[Sequence[str]], treebank: Path | None = None) -> None:
-        self._use(Bama.installed())
+        self._use(self._bama)
         gold = read_treebank_for(sentences, treebank)
         self._model.fit(chain.from_iterable(sentences), chain.from_iterable(gold))
         plain = [list(words) for words in sentences[:_MAX_SENTENCES]]
@@ -66,7 +66,7 @@ class MorphTagger:
 
     @classmethod
     def load(cls, folder: Path, language: Language) -> Self:
-        segmenter, arrays = cls(language), load_arrays(folder)
+        segmenter, arrays = cls.__new__(cls), load_arrays(folder)  # the model holds its own copy of BAMA
         segmenter._use(Bama.from_arrays(arrays))
         segmenter._model.restore(arrays)
         segmenter._restore_context(arrays)

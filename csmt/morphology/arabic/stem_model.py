@@ -20,7 +20,7 @@ from csmt.morphology.arabic.treebank import GoldWord
 from csmt.text.memo import Memo
 
 Ranking = list[tuple[Analysis, float]]
-# An analysis, the name of its stem (kind and letters), and the probability that the stem has as a name or from a lexicon.
+# An analysis, the name of its stem (kind and letters), and the stem's probability as a name or lexicon entry.
 Candidate = tuple[Analysis, str, float]
 
 _PASSES = 2
