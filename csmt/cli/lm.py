@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="FILE", help="use this ARPA or KenLM binary file instead of estimating a model")
     add("--perplexity", metavar="TEXT", help="print the perplexity of this text instead of the model")
     add("--json", action="store_true", help="print the perplexity as JSON")
+    add("--threads", type=int, metavar="N", help="default: every core")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.perplexity is None:
         if arguments.model is not None or arguments.json:
             raise CsmtError("--model and --json need --perplexity TEXT")
-        _estimate(arguments).write_arpa(sys.stdout.buffer)
+        _estimate(arguments).write_arpa(sys.stdout.buffer, arguments.threads)
         return
     text = read_text(arguments.perplexity)  # first, so that a fault in it costs no wait
     require_sentences(text)
@@ -69,4 +70,4 @@ def _estimate(arguments: argparse.Namespace) -> LanguageModel:
     texts = [*arguments.texts, *values]
     if not texts and sys.stdin.isatty():
         raise CsmtError("name a text to estimate the model from (see csmt lm --help)")
-    return LanguageModel.estimate(*texts or ["-"], order=order, prune=prune)
+    return LanguageModel.estimate(*texts or ["-"], order=order, prune=prune, threads=arguments.threads)

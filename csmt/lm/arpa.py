@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import BinaryIO, NoReturn
 
 import numpy as np
@@ -11,6 +12,7 @@ from csmt.errors import CsmtError
 from csmt.ext.arpa import EntryParser, print_entries
 from csmt.lm.linking import Entries, link
 from csmt.lm.ngrams import LN_10, MAX_ORDER, Ngrams
+from csmt.parallel import map_in_order
 from csmt.text.reading import FilePath, name_of, read_blocks
 from csmt.text.vocabulary import N_RESERVED, UNKNOWN, Vocabulary
 
@@ -31,21 +33,26 @@ def _unescape(word: str) -> str:
     return word[1:] if _LIKE_MARKER.fullmatch(word) else word
 
 
-def write_arpa(ngrams: Ngrams, spellings: Sequence[str], stream: BinaryIO) -> None:
+def write_arpa(ngrams: Ngrams, spellings: Sequence[str], stream: BinaryIO, threads: int = 1) -> None:
     """`spellings` is indexed by word id. Those of the reserved ids are ignored."""
     encoded = [word.encode() for word in [*MARKERS, *map(escape, spellings[N_RESERVED:])]]
     if len(encoded) <= ngrams.levels[0].words[-1]:
         raise ValueError("the model has words without a spelling")
     letters, offsets = np.frombuffer(b"".join(encoded), np.uint8), offsets_of(list(map(len, encoded)))
+
+    def print_block(length: int, start: int) -> Array:
+        level = ngrams.levels[length - 1]
+        at = np.arange(start, min(start + _BLOCK_LINES, len(level)))
+        log_probs = level.log_probs[at].astype(float) / LN_10
+        backoffs = level.backoffs[at].astype(float) / LN_10 if length < ngrams.order else None
+        return print_entries(ngrams.word_rows(length, at), log_probs, backoffs, letters, offsets)
+
     counts = "".join(f"ngram {length}={len(level)}\n" for length, level in enumerate(ngrams.levels, 1))
     stream.write(f"\\data\\\n{counts}".encode())
     for length, level in enumerate(ngrams.levels, 1):
         stream.write(f"\n\\{length}-grams:\n".encode())
-        for start in range(0, len(level), _BLOCK_LINES):
-            at = np.arange(start, min(start + _BLOCK_LINES, len(level)))
-            log_probs = level.log_probs[at].astype(float) / LN_10
-            backoffs = level.backoffs[at].astype(float) / LN_10 if length < ngrams.order else None
-            stream.write(print_entries(ngrams.word_rows(length, at), log_probs, backoffs, letters, offsets).data)
+        for text in map_in_order(partial(print_block, length), range(0, len(level), _BLOCK_LINES), threads):
+            stream.write(text.data)
     stream.write(b"\n\\end\\\n")
 
 

@@ -1,50 +1,51 @@
 """Interpolated modified Kneser-Ney (Chen and Goodman 1998), with the conventions of KenLM's lmplz."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from csmt import progress
 from csmt.arrays import Array, Ragged
 from csmt.errors import CsmtError
-from csmt.lm.counting import Counts, count_ngrams
+from csmt.lm.counting import Counts, block_bounds, count_ngrams
 from csmt.lm.ngrams import Level, Ngrams, check_order
+from csmt.parallel import map_in_order
 from csmt.text.vocabulary import BEGIN, N_RESERVED
 
 _FIXED_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 
 
-def estimate(corpus: Ragged, n_words: int, order: int, prune: Sequence[int] = ()) -> Ngrams:
+def estimate(corpus: Ragged, n_words: int, order: int, prune: Sequence[int] = (), threads: int = 1) -> Ngrams:
     """N-grams of length n seen at most `prune[n - 1]` times are left out. The last threshold serves longer ones too."""
     check_order(order)
     check_pruning(prune, order)
     if not len(corpus):
         raise CsmtError("no sentences to estimate a language model from")
-    counted = count_ngrams(corpus, n_words, order)
+    counted = count_ngrams(corpus, n_words, order, threads)
     levels: list[Level] = []
     fixed_lengths = []
-    probs = np.ones(1)
     is_initial = np.zeros(1, bool)  # whether each n-gram starts with BEGIN
     kept = []
     for length in range(1, order + 1):
         ngrams = counted.pop(0)
         is_kept = ngrams.occurrences > (prune[:length][-1] if prune else 0)
         is_initial = is_initial[ngrams.contexts]
-        counts = _adjusted_counts(ngrams, is_initial, counted[0]) if counted else ngrams.occurrences.copy()
+        counts = _adjusted_counts(ngrams, is_initial, counted[0]) if counted else ngrams.occurrences
         if length == 1:
             is_kept[:N_RESERVED] = is_initial[BEGIN] = True
             counts[BEGIN] = 0  # it is never predicted
-            probs /= is_kept.sum() - 1
+            log_probs = -np.log([is_kept.sum() - 1])
 
         if (discounts := _estimate_discounts(counts)) is None:
             discounts = _FIXED_DISCOUNTS
             fixed_lengths.append(str(length))
-        probs, backoffs = _interpolate(ngrams, counts, discounts, is_kept, probs)
-
+        log_probs, backoffs = _interpolate(ngrams, counts, discounts, is_kept, log_probs, threads)
         if levels:
-            levels[-1].backoffs[:] = np.log(backoffs)
-        log_probs = np.log(probs, dtype=np.float32)
-        levels.append(Level(ngrams.contexts, ngrams.words, ngrams.suffixes, log_probs, np.zeros(len(probs), "f4")))
+            levels[-1] = replace(levels[-1], backoffs=backoffs)
+        no_backoffs = np.zeros(len(counts), np.float32)
+        levels.append(Level(ngrams.contexts, ngrams.words, ngrams.suffixes, log_probs, no_backoffs))
         kept.append(is_kept)
     levels[0].log_probs[BEGIN] = 0
     if fixed_lengths:
@@ -62,8 +63,9 @@ def check_pruning(prune: Sequence[int], order: int, option_name: str = "prune") 
 
 def _adjusted_counts(ngrams: Counts, is_initial: Array, longer: Counts) -> Array:
     """How many distinct words precede each n-gram. Nothing precedes BEGIN, so there the plain count stands."""
-    n_preceding = np.bincount(longer.suffixes, minlength=len(ngrams.words)).astype(np.int32)
-    return np.where(is_initial, ngrams.occurrences, n_preceding)
+    counts = ngrams.occurrences * is_initial
+    np.add.at(counts, longer.suffixes, np.int32(1))
+    return counts
 
 
 def _estimate_discounts(counts: Array) -> Array | None:
@@ -76,16 +78,26 @@ def _estimate_discounts(counts: Array) -> Array | None:
     return np.append(0, discounts) if (discounts > 0).all() else None
 
 
-def _interpolate(ngrams: Counts, counts: Array, discounts: Array, is_kept: Array, lower: Array) -> tuple[Array, Array]:
-    """The probability of each n-gram, and the share that each context leaves to the `lower` probabilities."""
-    given_up = discounts.take(counts, mode="clip")
-    np.copyto(given_up, counts, where=~is_kept)
-    totals = np.bincount(ngrams.contexts, counts, len(lower))
-    left_over = np.bincount(ngrams.contexts, given_up, len(lower))
-    probs = np.subtract(counts, given_up, out=given_up)
-    probs += left_over[ngrams.contexts] * lower[ngrams.suffixes]
-    probs /= totals[ngrams.contexts]
-    return probs, np.divide(left_over, totals, out=np.ones(len(lower)), where=totals > 0)
+def _interpolate(
+    ngrams: Counts, counts: Array, discounts: Array, is_kept: Array, lower: Array, threads: int
+) -> tuple[Array, Array]:
+    """The ln p of each n-gram, and the ln of the share that each context leaves to `lower`, the ln p of suffixes."""
+    log_probs, backoffs = np.empty(len(counts), np.float32), np.zeros(len(lower), np.float32)
+
+    def fill(block: slice) -> None:
+        seen = ngrams.contexts[block]
+        is_first = np.diff(seen, prepend=-1) > 0
+        contexts = np.cumsum(is_first) - 1
+        given_up = np.where(is_kept[block], discounts.take(counts[block], mode="clip"), counts[block])
+        totals = np.bincount(contexts, counts[block])
+        shares = np.bincount(contexts, given_up) / totals
+        own = (counts[block] - given_up) / totals[contexts]
+        log_probs[block] = np.log(own + shares[contexts] * np.exp(lower.take(ngrams.suffixes[block]), dtype=float))
+        backoffs[seen[is_first]] = np.log(shares)
+
+    cuts = np.searchsorted(ngrams.contexts, ngrams.contexts[block_bounds(len(counts))])
+    list(map_in_order(fill, starmap(slice, pairwise(sorted({0, *cuts.tolist(), len(counts)}))), threads))
+    return log_probs, backoffs
 
 
 def _select(levels: list[Level], kept: list[Array]) -> list[Level]:

@@ -17,6 +17,7 @@ from csmt.lm.arpa import escape, read_arpa, write_arpa
 from csmt.lm.automaton import compile_ngrams
 from csmt.lm.kenlm_binary import is_kenlm_binary, load_kenlm_binary
 from csmt.lm.ngrams import DEFAULT_ORDER, LN_10, Ngrams, check_order
+from csmt.parallel import thread_count
 from csmt.text.reading import FilePath, TextInput, name_of, stream_sentences
 from csmt.text.vocabulary import UNKNOWN, Vocabulary, index_corpus
 
@@ -39,12 +40,15 @@ class LanguageModel(ABC):
     order: int
 
     @staticmethod
-    def estimate(*texts: TextInput, order: int = DEFAULT_ORDER, prune: Sequence[int] = ()) -> "LanguageModel":
+    def estimate(
+        *texts: TextInput, order: int = DEFAULT_ORDER, prune: Sequence[int] = (), threads: int | None = None
+    ) -> "LanguageModel":
         """Interpolated modified Kneser-Ney. N-grams of length n seen at most `prune[n - 1]` times are left out."""
         check_order(order)
         kneser_ney.check_pruning(prune, order)
+        threads = thread_count(threads)
         vocabulary, corpus = index_corpus(map(str.split, chain.from_iterable(map(stream_sentences, texts))))
-        return _NgramModel(kneser_ney.estimate(corpus, len(vocabulary), order, prune), vocabulary)
+        return _NgramModel(kneser_ney.estimate(corpus, len(vocabulary), order, prune, threads), vocabulary)
 
     @staticmethod
     def load(path: FilePath) -> "LanguageModel":
@@ -69,7 +73,7 @@ class LanguageModel(ABC):
         return Perplexity(float(overall), float(known), int(counts.sum()), int(counts[1]))
 
     @abstractmethod
-    def write_arpa(self, stream: BinaryIO) -> None: ...
+    def write_arpa(self, stream: BinaryIO, threads: int | None = None) -> None: ...
 
     @abstractmethod
     def _score_tokens(self, sentences: Sequence[list[str]]) -> tuple[Array, Array]:
@@ -82,8 +86,8 @@ class _NgramModel(LanguageModel):
         self._ngrams = ngrams
         self._vocabulary = vocabulary
 
-    def write_arpa(self, stream: BinaryIO) -> None:
-        write_arpa(self._ngrams, self._vocabulary.words, stream)
+    def write_arpa(self, stream: BinaryIO, threads: int | None = None) -> None:
+        write_arpa(self._ngrams, self._vocabulary.words, stream, thread_count(threads))
 
     @cached_property
     def _automaton(self) -> Automaton:
@@ -109,7 +113,7 @@ class _KenlmModel(LanguageModel):
         self._model = load_kenlm_binary(path)
         self.order = self._model.order
 
-    def write_arpa(self, stream: BinaryIO) -> None:
+    def write_arpa(self, stream: BinaryIO, threads: int | None = None) -> None:
         raise CsmtError(f"{self._name}: a KenLM binary file cannot be turned back into ARPA")
 
     def _score_tokens(self, sentences: Iterable[list[str]]) -> tuple[Array, Array]:

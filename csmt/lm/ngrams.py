@@ -46,8 +46,8 @@ class Ngrams:
         rows = np.empty((len(indices), length), np.int32)
         for column in reversed(range(length)):
             level = self.levels[column]
-            rows[:, column] = level.words[indices]
-            indices = level.contexts[indices]
+            rows[:, column] = level.words.take(indices)
+            indices = level.contexts.take(indices)
         return rows
 
 

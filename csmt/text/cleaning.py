@@ -10,7 +10,8 @@ from csmt.arrays import Array, Ragged
 MAX_LENGTH_RATIO = 9
 
 _MAX_SHIFT = 20
-_MIN_WINDOW, _MAX_WINDOW = 20, 100
+_MIN_PAIRS = 40
+_WINDOW = 100
 _MIN_CORRELATION = 0.4
 _MIN_GAIN = 0.3
 
@@ -36,9 +37,10 @@ def usable_pairs(source: Ragged, target: Ragged, max_length: int = 100) -> Array
 
 def warn_if_shifted(source: Ragged, target: Ragged) -> None:
     """Warn if, in two windows running, sentence lengths agree far better with one side moved by a few lines."""
-    window = min(_MAX_WINDOW, len(source) // 2)
-    if window < _MIN_WINDOW:
+    if len(source) < _MIN_PAIRS:
         return
+    # Long windows keep chance out of a large corpus; a small one needs shorter ones to have several.
+    window = _WINDOW if len(source) >= 10 * _WINDOW else min(_WINDOW, len(source)) // 2
     sources, targets = np.log1p(source.lengths), np.log1p(target.lengths)
     shifts = np.arange(-_MAX_SHIFT, _MAX_SHIFT + 1)
     standard = _standard_windows(sources, window)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 
@@ -50,13 +50,14 @@ class Vocabulary:
 def index_corpus(sentences: Iterable[Sequence[str]]) -> tuple[Vocabulary, Ragged]:
     """Number the words of a corpus, the most frequent first."""
     ids: defaultdict[str, int] = defaultdict(count(N_RESERVED).__next__)
-    values: list[int] = []
     lengths = []
-    for words in sentences:
-        values += map(ids.__getitem__, words)
+
+    def measured(words: Sequence[str]) -> Sequence[str]:
         lengths.append(len(words))
-    corpus = Ragged.from_lengths(np.array(values, np.int32), lengths)
-    return compact(Vocabulary(ids), corpus)
+        return words
+
+    values = np.fromiter(map(ids.__getitem__, chain.from_iterable(map(measured, sentences))), np.int32)
+    return compact(Vocabulary(ids), Ragged.from_lengths(values, lengths))
 
 
 def compact(vocabulary: Vocabulary, corpus: Ragged) -> tuple[Vocabulary, Ragged]:

@@ -1,3 +1,4 @@
+import io
 import math
 from collections import Counter, defaultdict
 
@@ -5,7 +6,7 @@ import pytest
 from lm.lm_cases import arpa_text, backed_off, entries_of, sentences
 
 from csmt.errors import CsmtError
-from csmt.lm import counting
+from csmt.lm import arpa, counting
 from csmt.lm.kneser_ney import estimate
 from csmt.progress import reporting
 from csmt.text.vocabulary import Vocabulary, index_corpus
@@ -42,7 +43,7 @@ def textbook(text, order):
 
 @pytest.mark.parametrize("order", [1, 2, 3, 5])
 def test_probabilities_are_the_textbooks(order, monkeypatch):
-    monkeypatch.setattr(counting, "_BLOCK_TOKENS", 100)
+    monkeypatch.setattr(counting, "_BLOCK_SIZE", 100)
     text = sentences(3, n=600, n_words=600)
     ours = {words: log_prob for words, (log_prob, _) in estimated(text, order).items()}
     assert ours == pytest.approx(textbook(text, order), abs=1e-5)
@@ -94,3 +95,12 @@ def test_ids_that_the_corpus_lacks_change_nothing():
 def test_bad_settings(order, prune):
     with pytest.raises(CsmtError, match=r"order|prune"):
         estimated([["a"]], order, prune)
+
+
+def test_threads_and_block_sizes_change_nothing(monkeypatch):
+    vocabulary, corpus = index_corpus(sentences(1))
+    expected = arpa_text(estimate(corpus, len(vocabulary), 5), vocabulary)
+    monkeypatch.setattr(counting, "_BLOCK_SIZE", 30)
+    monkeypatch.setattr(arpa, "_BLOCK_LINES", 30)
+    arpa.write_arpa(estimate(corpus, len(vocabulary), 5, threads=3), vocabulary.words, stream := io.BytesIO(), 3)
+    assert stream.getvalue().decode() == expected

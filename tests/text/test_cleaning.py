@@ -33,7 +33,9 @@ def test_skipped_pairs_are_counted_once(said):
     assert not said()
 
 
-@pytest.mark.parametrize(("n", "start", "shift"), [(60, 0, 1), (3000, 0, -1), (3000, 1234, 2), (3000, 2650, -15)])
+@pytest.mark.parametrize(
+    ("n", "start", "shift"), [(60, 0, 1), (499, 250, -1), (3000, 0, -1), (3000, 1234, 2), (3000, 2650, -15)]
+)
 def test_a_shift_is_found_near_its_start(said, n, start, shift):
     source, target = parallel_lengths(n)
     target[start:] = np.roll(target[start:], shift)
