@@ -58,15 +58,18 @@ class Aligner:
     _counts: PairCounts
 
     @classmethod
-    def train(cls, source: TextInput, target: TextInput, *, threads: int | None = None) -> "Aligner":
-        return cls.fit(Bitext.read(source, target), threads)
+    def train(
+        cls, source: TextInput, target: TextInput, *, threads: int | None = None, monolingual: bool = False
+    ) -> "Aligner":
+        """With `monolingual`, words and stems that are spelt alike are strongly expected to match."""
+        return cls.fit(Bitext.read(source, target), threads, monolingual)
 
     @classmethod
-    def fit(cls, bitext: Bitext, threads: int | None = None) -> "Aligner":
+    def fit(cls, bitext: Bitext, threads: int | None = None, monolingual: bool = False) -> "Aligner":
         if not (bitext.lengths[0] * bitext.lengths[1]).any():
             raise CsmtError(f"{bitext.name}:1: no sentences to train on (no pair has words on both sides)")
         units = [Units.of(words) for words, _ in bitext.sides]
-        return cls(units, *train_model(units, _describe(units, bitext), thread_count(threads)))
+        return cls(units, *train_model(units, _describe(units, bitext), thread_count(threads), monolingual))
 
     def align(self, source: str, target: str, symmetrization: str = DEFAULT_SYMMETRIZATION) -> list[Link]:
         return self.align_batch([source], [target], symmetrization, threads=1)[0]

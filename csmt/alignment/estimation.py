@@ -14,23 +14,27 @@ from csmt.parallel import map_in_order
 NULL_ODDS = 0.2
 BACKOFF_PRIOR = 10.0
 SAME_SPELLING_PRIOR = 1.0
+MONOLINGUAL_PRIOR = 20.0
 SPARSITY = 1.0
-NULL_PRIOR = 1.0
-JUMP_PRIOR = 30.0
+SMALL_CORPUS_TOKENS = 2000  # below this the lexical priors shrink, or they would outweigh all the evidence
+NULL_PRIOR = 5.0
+JUMP_PRIOR = 100.0
 N_JUMP_CLASSES = 300  # the start, the rare words together, and each of the commonest words
 
 
 class Estimator:
-    def __init__(self, units: Sequence[Units], sides: Sequence[Sentences], threads: int) -> None:
+    def __init__(self, units: Sequence[Units], sides: Sequence[Sentences], threads: int, monolingual: bool) -> None:
         self._units = [side.units for side in sides]
         self._classes = [_jump_classes(side.frequencies()) for side in sides]
         self._sizes, self._seeds = [], []
         self._threads = threads
+        self._caution = min(1, (len(sides[0].corpus.values) + 1) / SMALL_CORPUS_TOKENS)
+        seed = MONOLINGUAL_PRIOR if monolingual else SAME_SPELLING_PRIOR
         for source, target in zip(units[0].levels, units[1].levels, strict=True):
             twins = target.lookup(source.words)
             shared = np.flatnonzero(twins)
             self._sizes.append((len(source), len(target)))
-            self._seeds.append(PairCounts(shared, twins[shared], np.full(len(shared), SAME_SPELLING_PRIOR)))
+            self._seeds.append(PairCounts(shared, twins[shared], np.full(len(shared), seed)))
 
     def uniform(self) -> Model:
         none = np.zeros((0, 2))
@@ -50,7 +54,7 @@ class Estimator:
             sources, targets = units = [side[level] for side in self._units]
             stemmed = PairCounts(sources.take(pairs.sources), targets.take(pairs.targets), pairs.counts)
             unit_frequencies = list(map(np.bincount, units, frequencies, self._sizes[level]))
-            return _lexicon(PairCounts.merge([stemmed, self._seeds[level]]), unit_frequencies)
+            return _lexicon(PairCounts.merge([stemmed, self._seeds[level]]), unit_frequencies, self._caution)
 
         return list(map_in_order(at_level, range(len(self._sizes)), self._threads))
 
@@ -63,13 +67,13 @@ class Estimator:
         ]
 
 
-def _lexicon(pairs: PairCounts, frequencies: Sequence[Array]) -> Lexicon:
+def _lexicon(pairs: PairCounts, frequencies: Sequence[Array], caution: float) -> Lexicon:
     # Small counts shrink most, as under a sparse prior, so a rare word cannot collect its neighbours' links.
-    kept = pairs.counts**2 / (pairs.counts + SPARSITY)
+    kept = pairs.counts**2 / (pairs.counts + caution * SPARSITY)
     units = (pairs.sources, pairs.targets)
     ratios, backoffs = [], []
     for given, made in ((0, 1), (1, 0)):
-        totals = np.bincount(units[given], pairs.counts, len(frequencies[given])) + BACKOFF_PRIOR
+        totals = np.bincount(units[given], pairs.counts, len(frequencies[given])) + caution * BACKOFF_PRIOR
         unigrams = (frequencies[made] + 0.5) / (frequencies[made] + 0.5).sum()
         ratios.append(kept / (totals.take(units[given]) * unigrams.take(units[made])))
         backoffs.append(1 - np.bincount(units[given], kept, len(totals)) / totals)

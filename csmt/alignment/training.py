@@ -38,7 +38,9 @@ def align_corpus(
     return decode(model, sides, symmetrization, threads)[0]
 
 
-def train_model(units: Sequence[Units], sides: Sequence[Sentences], threads: int) -> tuple[Model, PairCounts]:
+def train_model(
+    units: Sequence[Units], sides: Sequence[Sentences], threads: int, monolingual: bool = False
+) -> tuple[Model, PairCounts]:
     """The model, and the counts of word pairs that it was estimated from."""
     cells = sides[0].corpus.lengths * sides[1].corpus.lengths
     rows = np.flatnonzero(cells)
@@ -48,7 +50,7 @@ def train_model(units: Sequence[Units], sides: Sequence[Sentences], threads: int
     # In very long sentences, such as those split into letters, even the likeliest links start out small.
     floor = min(POSTERIOR_FLOOR, len(rows) / max(len(sides[0].corpus.values), 1))
 
-    estimator = Estimator(units, sides, threads)
+    estimator = Estimator(units, sides, threads, monolingual)
     model = estimator.uniform()
     n_rounds = MODEL1_ROUNDS + HMM_ROUNDS
     for done in track(range(n_rounds), "aligning"):
