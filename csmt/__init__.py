@@ -1,1 +1,44 @@
-"""Statistical machine translation."""
+"""Statistical machine translation: train on your own parallel text, and translate fast.
+
+>>> import csmt
+>>> csmt.train(source="train.tr", target="train.en", source_lang="tr", target_lang="en", out="model")
+>>> csmt.Translator("model").translate("Bunu anlamıyorum.").text
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from csmt.alignment.aligner import Aligner as Aligner
+    from csmt.decoding.translation import Translation as Translation
+    from csmt.decoding.translator import Translator as Translator
+    from csmt.errors import CsmtError as CsmtError
+    from csmt.lm.language_model import LanguageModel as LanguageModel
+    from csmt.metrics.evaluation import evaluate as evaluate
+    from csmt.pipeline.training import train as train
+    from csmt.pipeline.tuning import tune as tune
+
+__version__ = "0.1.0"
+
+# Each is imported on first use, so that translating does not wait for the training code.
+_HOMES = {
+    "Aligner": "alignment.aligner",
+    "CsmtError": "errors",
+    "LanguageModel": "lm.language_model",
+    "Translation": "decoding.translation",
+    "Translator": "decoding.translator",
+    "evaluate": "metrics.evaluation",
+    "train": "pipeline.training",
+    "tune": "pipeline.tuning",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'csmt' has no attribute {name!r}")
+    return getattr(import_module(f"csmt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

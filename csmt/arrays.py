@@ -99,8 +99,9 @@ def narrow(ids: Array) -> Array:
 def sort_keys(keys: Array) -> tuple[Array, Array]:
     """Non-negative int64 keys in order, and the stable permutation that sorts them."""
     index_bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + index_bits > 63:
-        order = np.argsort(keys, kind="stable")
+    if int(keys.max(initial=0)).bit_length() + index_bits > 63:  # by the low half, then by the high
+        order = sort_keys(keys & 0xFFFFFFFF)[1]
+        order = order[sort_keys(keys[order] >> 32)[1]]
         return keys[order], order
     # Sorting values is several times faster than argsort, so the index rides in the low bits.
     packed = keys << index_bits

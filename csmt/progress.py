@@ -12,8 +12,9 @@ _is_reporting = ContextVar("is_reporting", default=False)
 
 
 @contextmanager
-def reporting(enabled: bool = True) -> Iterator[None]:
-    token = _is_reporting.set(enabled)
+def reporting(enabled: bool | None = True) -> Iterator[None]:
+    """None leaves it as it is."""
+    token = _is_reporting.set(_is_reporting.get() if enabled is None else enabled)
     try:
         yield
     finally:

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,16 @@ from csmt.errors import CsmtError
 def save_arrays(folder: Path, arrays: Mapping[str, Array]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
-        with open(folder / f"{name}.npy", "wb") as file:
-            # Not np.save: its error on a full disk does not name the cause.
-            array = np.ascontiguousarray(array)
-            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
-            file.write(array.reshape(-1).view(np.uint8).data)
+        save_pieces(folder / f"{name}.npy", array.dtype, array.shape, [array])
+
+
+def save_pieces(path: Path, dtype: np.dtype[Any], shape: tuple[int, ...], pieces: Iterable[Array]) -> None:
+    """Save the concatenation of arrays without holding it. Unlike np.save, this names the cause on a full disk."""
+    with open(path, "wb") as file:
+        header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        for piece in pieces:
+            file.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
 
 
 def load_arrays(folder: Path) -> dict[str, Array]:

@@ -1,10 +1,10 @@
 """The `csmt` command. Each subcommand is a module with `add_arguments` and `run`, imported only when called."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from csmt import __version__
 from csmt.cli.running import Parser, run_command
 
 COMMANDS = {
@@ -30,17 +30,9 @@ def _dispatch(argv: list[str]) -> None:
     listing = "\n".join(f"  {name:14}{summary}" for name, summary in COMMANDS.items())
     parser = Parser("csmt", f"Statistical machine translation. To translate, use csmt-decode.\n\ncommands:\n{listing}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each takes --help")
-    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"csmt {__version__}")
     name = parser.parse_args(argv[:1] or ["--help"]).command
     command = import_module(f"csmt.cli.{name.replace('-', '_')}")
     parser = Parser(f"csmt {name}", command.__doc__)
     command.add_arguments(parser)
     command.run(parser.parse_args(argv[1:]))
-
-
-class _ShowVersion(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"csmt {version('csmt')}")
-        parser.exit()

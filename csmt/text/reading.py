@@ -115,6 +115,17 @@ def stream_sentences(source: TextInput) -> Iterator[str]:
     require_sentences(Text(name, filled))
 
 
+def several(inputs: TextInput | Iterable[TextInput] | None) -> list[TextInput]:
+    """A list of texts, from one text or from many. A list of strings is the lines of one, so list files as Paths."""
+    if inputs is None:
+        return []
+    if isinstance(inputs, str | os.PathLike):
+        return [inputs]
+    items: list[Any] = list(inputs)
+    are_texts = any(isinstance(item, os.PathLike | Iterable) and not isinstance(item, str | bytes) for item in items)
+    return items if are_texts else [items]
+
+
 def require_sentences(text: Text) -> None:
     if not any(map(str.strip, text.lines)):
         raise CsmtError(f"{text.name}:1: no sentences")

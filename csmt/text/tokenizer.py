@@ -1,6 +1,7 @@
 """Splitting punctuation from words, reversibly."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import regex
 
@@ -68,8 +69,13 @@ class Tokenizer:
         return [token for chunk in line.split() for token in marked[chunk]]
 
     def detokenize(self, tokens: Iterable[str]) -> str:
-        text = " ".join(map(self._glued.__getitem__, tokens))
-        return text.replace(" " + SPACING, SPACING).replace(SPACING + " ", "").replace(SPACING, "")
+        return _close_up(" ".join(map(self._glued.__getitem__, tokens)))
+
+    def detokenize_all(self, tokens: list[str], offsets: list[int]) -> list[str]:
+        """The text of many sentences, given their tokens in one list."""
+        glued = list(map(self._glued.__getitem__, tokens))
+        lines = [" ".join(glued[start:end]) + "\n" for start, end in pairwise(offsets)]
+        return _close_up("".join(lines)).split("\n")[:-1]
 
     def _mark(self, chunk: str) -> list[str]:
         pieces = self.split_chunk(chunk)
@@ -92,3 +98,7 @@ class Tokenizer:
         left = bool(self._leans_left(text)) != token.startswith(SPACING)
         right = bool(self._leans_right(text)) != token.endswith(SPACING)
         return SPACING * left + text + SPACING * right
+
+
+def _close_up(text: str) -> str:
+    return text.replace(" " + SPACING, SPACING).replace(SPACING + " ", "").replace(SPACING, "")

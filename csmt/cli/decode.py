@@ -1,0 +1,53 @@
+"""Translate standard input, a line for each line.
+
+examples:
+  csmt-decode model < text.tr > text.en
+  csmt-decode model --n-best 5 --json < text.tr
+  csmt-decode -f moses.ini < tokens > tokens
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+
+from csmt.cli.running import Parser, run_command
+from csmt.decoding.translation import Translation
+from csmt.decoding.translator import Translator, listed
+from csmt.text.reading import name_of, read_blocks
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser("csmt-decode", __doc__)
+    parser.add_argument("model", help="a folder written by csmt train or csmt import-moses")
+    parser.add_argument("--threads", type=int, default=1, metavar="N", help="the output is the same on any (default 1)")
+    parser.add_argument("--beam", type=int, metavar="N", help="search effort: lower is faster (default: the model's)")
+    parser.add_argument("--n-best", type=int, metavar="N", help="list up to N distinct translations, with features")
+    parser.add_argument("--json", action="store_true", help="an object a line, with scores, phrases and word links")
+    return run_command(lambda: run(parser.parse_args(argv)))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    translator = Translator(arguments.model, beam=arguments.beam)
+    n_best = 1 if arguments.n_best is None else arguments.n_best
+    n_done = 0
+    for first_line, block in read_blocks("-"):
+        for texts, batch in translator.decode(block.split("\n"), n_best, arguments.threads, name_of("-"), first_line):
+            if arguments.json:
+                texts = [_json_line(translations, arguments.n_best) for translations in listed(texts, batch)]
+            elif arguments.n_best:
+                numbered = enumerate(listed(texts, batch), n_done)
+                texts = [_n_best_line(number, each) for number, translations in numbered for each in translations]
+            n_done += len(batch.scores)
+            sys.stdout.write("".join([text + "\n" for text in texts]))
+            sys.stdout.flush()
+
+
+def _json_line(translations: list[Translation], n_best: int | None) -> str:
+    listing = {"n_best": [translation.to_json() for translation in translations]} if n_best else {}
+    return json.dumps(translations[0].to_json() | listing, ensure_ascii=False)
+
+
+def _n_best_line(number: int, translation: Translation) -> str:
+    features = " ".join(f"{name}= {value:.6g}" for name, value in translation.features.items())
+    return f"{number} ||| {translation.text} ||| {features} ||| {translation.score:.6g}"

@@ -1,0 +1,3 @@
+from csmt.arrays import Array
+
+def extract_phrases(corpus: object, starts: Array, max_length: int, is_hierarchical: bool) -> bytes: ...

@@ -1,0 +1,57 @@
+"""The table features. Each is a function from `Evidence` to a column; list a new one in `FEATURES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from csmt.arrays import Array
+
+MAX_DISCOUNTED_COUNT = 8
+
+
+@dataclass(frozen=True)
+class Side:
+    """What is known of the source phrase, or the target phrase, of each pair."""
+
+    counts: Array  # over all its pairs
+    n_partners: Array
+    lengths: Array
+    lexical: Array  # the log lexical weight of this side given the other
+
+
+@dataclass(frozen=True)
+class Evidence:
+    counts: Array
+    source: Side
+    target: Side
+    is_added: Array  # by augmentation
+    n_with_count: Array  # how many pairs of the whole table have each count; the last entry takes all above it
+
+
+def _good_turing(pairs: Evidence, given: Side) -> Array:
+    count = np.arange(1, MAX_DISCOUNTED_COUNT + 1)
+    shares = (count + 1) / count * (pairs.n_with_count[count + 1] + 0.1) / (pairs.n_with_count[count] + 0.1)
+    shares = np.concatenate([[0], np.maximum.accumulate(np.minimum(shares, 1)), [1]])
+    return np.log(pairs.counts * shares[np.minimum(pairs.counts, len(shares) - 1)] / given.counts)
+
+
+def _kneser_ney(pairs: Evidence, given: Side, predicted: Side) -> Array:
+    """Absolute discounting, with the freed mass shared out by lexical weight (Foster et al. 2006)."""
+    once, twice = pairs.n_with_count[1:3] + 1
+    discount = min(once / (once + 2 * twice), 0.9)
+    return np.log((pairs.counts - discount + discount * given.n_partners * np.exp(predicted.lexical)) / given.counts)
+
+
+FEATURES: dict[str, Callable[[Evidence], Array]] = {
+    "inverse_phrase": lambda pairs: _good_turing(pairs, pairs.target),
+    "inverse_lexical": lambda pairs: pairs.source.lexical,
+    "phrase": lambda pairs: _good_turing(pairs, pairs.source),
+    "lexical": lambda pairs: pairs.target.lexical,
+    "inverse_smoothed": lambda pairs: _kneser_ney(pairs, pairs.target, pairs.source),
+    "smoothed": lambda pairs: _kneser_ney(pairs, pairs.source, pairs.target),
+    "rarity": lambda pairs: -1 / pairs.counts,
+    "source_rarity": lambda pairs: -1 / pairs.source.counts,
+    "added": lambda pairs: -1.0 * pairs.is_added,
+}
+MOSES_FEATURES = ("inverse_phrase", "inverse_lexical", "phrase", "lexical")

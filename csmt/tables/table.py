@@ -1,0 +1,121 @@
+"""The phrase table: source phrases in tries, and their options in mapped arrays.
+
+Phrases are sharded by their first word, a trie to a shard, so that no step needs the whole table in memory.
+A phrase's row is its id in its trie, after the rows of earlier shards. Every prefix of a phrase has a row too.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import marisa_trie
+import numpy as np
+
+from csmt.arrays import Array, Ragged, narrow, offsets_of, sort_keys
+from csmt.ext.lookup import encode_keys
+from csmt.storage import load_arrays, save_arrays, save_pieces
+from csmt.tables.numbering import PhraseIds, number_phrases
+from csmt.tables.options import Options, distinct_rows
+
+
+@dataclass(frozen=True)
+class PhraseTable:
+    trie_bytes: Ragged
+    word_rows: Array  # the row of each source word, or -1
+    options: Options
+
+    @classmethod
+    def load(cls, folder: Path) -> "PhraseTable":
+        arrays = load_arrays(folder)
+        trie_bytes = Ragged(arrays.pop("tries"), arrays.pop("trie_offsets"))
+        return cls(trie_bytes, arrays.pop("word_rows"), Options(**arrays))
+
+    @classmethod
+    def from_phrases(cls, sources: Ragged, options: Options, n_words: int) -> "PhraseTable":
+        """A table of one shard, given each option's source phrase."""
+        phrases = number_phrases(sources.values, sources.offsets[:-1], sources.lengths)
+        source_ids = phrases.ids[sources.lengths, np.arange(len(sources))]
+        return build_shard(phrases, sources.values, source_ids, options, n_words)
+
+    @cached_property
+    def tries(self) -> list[marisa_trie.BinaryTrie]:
+        """They point into this table's memory without holding it, so keep the table for as long as them."""
+        return [marisa_trie.BinaryTrie().map(self.trie_bytes[shard].data) for shard in range(len(self.trie_bytes))]
+
+    def save(self, folder: Path) -> None:
+        save_shards(folder, [self])
+
+    def translatable_words(self) -> Array:
+        """Whether each source word has options of its own."""
+        rows, offsets = self.word_rows, self.options.row_offsets
+        return (rows >= 0) & (offsets[rows + 1] > offsets[rows])
+
+    def source_phrases(self) -> Iterator[Ragged]:
+        """For each shard, the source phrase of each of its rows."""
+        for trie in self.tries:
+            keys = list(map(trie.restore_key, range(len(trie))))
+            yield _decode_keys(Ragged.from_lengths(np.frombuffer(b"".join(keys), np.uint8), list(map(len, keys))))
+
+
+def build_shard(phrases: PhraseIds, words: Array, source_ids: Array, options: Options, n_words: int) -> PhraseTable:
+    """Index options, in any order and rows, by `source_ids`: the id of each one's source among `phrases`."""
+    used = phrases.with_prefixes(source_ids)
+    spelled = phrases.spell(used, words)
+    keys = encode_keys(spelled.values, spelled.offsets)
+    trie = marisa_trie.BinaryTrie(keys, num_tries=1, binary=True)  # nested tries save little and halve the speed
+    row_of = np.zeros(len(phrases), np.int64)
+    row_of[used] = np.fromiter(map(trie.get, keys), np.int64, len(keys))
+    word_rows = np.full(n_words, -1, np.int32)
+    single = spelled.lengths == 1
+    word_rows[spelled.values[spelled.offsets[:-1][single]]] = row_of[used[single]]
+    rows, order = sort_keys(row_of[source_ids])
+    stored = np.frombuffer(trie.tobytes(), np.uint8)
+    return PhraseTable(
+        Ragged.from_lengths(stored, [len(stored)]),
+        word_rows,
+        options.take(order, np.bincount(rows, minlength=len(keys))),
+    )
+
+
+def save_shards(folder: Path, shards: Sequence[PhraseTable]) -> None:
+    """Write tables of one shard each as one. Shard `i` holds the phrases whose first word is `i` modulo their count."""
+    parts = [shard.options for shard in shards]
+    first_rows = offsets_of([len(part.row_offsets) - 1 for part in parts])
+    word_rows = np.full(len(shards[0].word_rows), -1, np.int32)
+    for shard, first_row in zip(shards, first_rows, strict=False):
+        word_rows[shard.word_rows >= 0] = shard.word_rows[shard.word_rows >= 0] + first_row
+    reorderings, new_ids = distinct_rows(np.concatenate([part.reorderings for part in parts]))
+    new_id_rows = Ragged.from_lengths(narrow(new_ids), [len(part.reorderings) for part in parts])
+    tries = [shard.trie_bytes.values for shard in shards]
+    trie_offsets = offsets_of(list(map(len, tries)))
+    save_arrays(folder, {"word_rows": word_rows, "reorderings": reorderings, "trie_offsets": trie_offsets})
+
+    _save_joined(folder / "tries.npy", tries)
+    for name in ("scores", "words", "links", "contexts"):
+        _save_joined(folder / f"{name}.npy", [getattr(part, name) for part in parts])
+    for name in ("row_offsets", "word_offsets"):
+        _save_offsets(folder / f"{name}.npy", [getattr(part, name) for part in parts])
+    shape = (sum(len(part.reordering_ids) for part in parts),)
+    pieces = (new_id_rows[shard][part.reordering_ids] for shard, part in enumerate(parts))
+    save_pieces(folder / "reordering_ids.npy", new_id_rows.values.dtype, shape, pieces)
+
+
+def _save_joined(path: Path, pieces: list[Array]) -> None:
+    dtype = max((piece.dtype for piece in pieces), key=lambda dtype: dtype.itemsize)
+    save_pieces(path, dtype, (sum(map(len, pieces)), *pieces[0].shape[1:]), pieces)
+
+
+def _save_offsets(path: Path, parts: list[Array]) -> None:
+    bases = offsets_of([int(offsets[-1]) for offsets in parts])
+    pieces = (parts[at][int(at > 0) :].astype(np.int64) + bases[at] for at in range(len(parts)))
+    save_pieces(path, narrow(bases).dtype, (sum(map(len, parts)) - len(parts) + 1,), pieces)
+
+
+def _decode_keys(keys: Ragged) -> Ragged:
+    """The inverse of `encode_keys`."""
+    word_offsets = np.concatenate([[0], np.flatnonzero(keys.values < 128) + 1])
+    digits = Ragged(keys.values.astype(np.int64) & 127, word_offsets)
+    shifts = 7 * (np.arange(len(keys.values)) - word_offsets[digits.row_ids()])
+    words = digits.with_values(digits.values << shifts).sums().astype(np.int32)
+    return Ragged(words, np.searchsorted(word_offsets, keys.offsets))
