@@ -39,7 +39,7 @@ def load_arrays(folder: Path) -> dict[str, Array]:
 
 def checksum(path: Path) -> str:
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 
 
 def write_manifest(path: Path, fields: Mapping[str, Any]) -> None:

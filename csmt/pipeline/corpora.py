@@ -56,7 +56,9 @@ def tokenize(
     if not len(pairs):
         raise CsmtError("no sentence pair is left to train on")
     if links:
-        save_arrays(folder / "links", vars(parse_links(read_text(links), source.lengths, parallel.lengths).take(pairs)))
+        save_arrays(
+            folder / "links", vars(parse_links(read_text(links), [source.lengths, parallel.lengths]).take(pairs))
+        )
     save_arrays(folder, {"pairs": pairs})
     save_corpus(folder / "source", *respell(source_words, source.take(pairs), reader.keys.__getitem__))
 
