@@ -16,7 +16,7 @@ from csmt.text.vocabulary import Vocabulary
 
 MODEL1_ROUNDS = 3
 HMM_ROUNDS = 5
-FULL_ROUNDS = 3  # the rounds before these last ones read only a sample of a large corpus
+FULL_ROUNDS = 2  # the rounds before these last ones read only a sample of a large corpus
 SAMPLE_CELLS = 5_000_000
 POSTERIOR_FLOOR = 0.05
 
