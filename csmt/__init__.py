@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from csmt.alignment.aligner import Aligner as Aligner
+    from csmt.combination.combiner import Combiner as Combiner
     from csmt.decoding.translation import Translation as Translation
     from csmt.decoding.translator import Translator as Translator
     from csmt.errors import CsmtError as CsmtError
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 # Each is imported on first use, so that translating does not wait for the training code.
 _HOMES = {
     "Aligner": "alignment.aligner",
+    "Combiner": "combination.combiner",
     "CsmtError": "errors",
     "LanguageModel": "lm.language_model",
     "Translation": "decoding.translation",

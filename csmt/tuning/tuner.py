@@ -13,7 +13,7 @@ from csmt.text.reading import Text, require_parallel, require_sentences
 from csmt.tuning import mert, mira
 from csmt.tuning.pool import PoolBuilder, normalized, weigh
 
-__all__ = ["METRICS", "OPTIMIZERS", "Candidates", "Tuning", "tune"]
+__all__ = ["METRICS", "OPTIMIZERS", "Candidates", "Tuning", "check_settings", "tune"]
 
 OPTIMIZERS = {"mira": mira.optimize, "mert": mert.optimize}
 
@@ -53,7 +53,8 @@ def tune(
     `references` holds a list of lines for each reference. Weights outside the mask `tunable` keep their values;
     the others always have an L1 norm of 1. The result never scores below the starting weights.
     """
-    _check(references, metric, optimizer, rounds, seed)
+    check_settings(metric, optimizer, rounds, seed)
+    _check_references(references)
     weights = np.array(weights, np.float64)
     free = np.ones(len(weights), bool) if tunable is None else np.asarray(tunable, bool)
     weights[free] = normalized(weights[free])
@@ -78,13 +79,16 @@ def tune(
     return Tuning(tried[best], history[best], history)
 
 
-def _check(references: Sequence[Sequence[str]], metric: str, optimizer: str, rounds: int, seed: int) -> None:
+def check_settings(metric: str, optimizer: str, rounds: int, seed: int) -> None:
     for option, name, known in (("metric", metric, METRICS), ("optimizer", optimizer, OPTIMIZERS)):
         if name not in known:
             raise CsmtError(f"--{option} must be {' or '.join(known)}, not {name!r}")
     for option, value in (("rounds", rounds), ("seed", seed)):
         if value < 0:
             raise CsmtError(f"--{option} must be 0 or more, not {value}")
+
+
+def _check_references(references: Sequence[Sequence[str]]) -> None:
     if not references:
         raise CsmtError("tuning needs a reference")
     texts = [Text(f"<reference {number}>", list(lines)) for number, lines in enumerate(references, 1)]

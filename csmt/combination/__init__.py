@@ -1,0 +1,1 @@
+"""Merging the outputs of several systems through confusion networks."""
