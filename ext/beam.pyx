@@ -49,7 +49,7 @@ cdef struct MoveC:
 
 cdef struct HypothesisC:
     float scores[<int>N_ORIENTATIONS]
-    float best  # of those that are possible
+    float best  # of those that are possible, plus the last option's outlook
     state_t states[<int>MAX_MODELS]
     int32_t group
     int32_t last_arrival
@@ -75,7 +75,7 @@ cdef class BeamSearch:
     cdef Forest forest
     cdef ScorerC* scorers
     cdef int n_scorers
-    cdef float distortion_weight
+    cdef float distortion_weight, owed_per_word, owed_per_jump
     cdef int32_t distortion_limit
     cdef bint is_hierarchical
 
@@ -102,10 +102,13 @@ cdef class BeamSearch:
     cdef int64_t checked_at
     cdef readonly int64_t n_moves, n_tried, n_made, n_merged, n_kept
 
-    def __init__(self, Ranker ranker, float distortion_weight, int32_t distortion_limit, bint is_hierarchical):
+    def __init__(
+        self, Ranker ranker, float distortion_weight, int32_t distortion_limit, bint is_hierarchical, float jump_cost
+    ):
+        """`jump_cost` is how much worse the reordering scores of a jump tend to be than the best ones."""
         self.ranker, self.scorers, self.n_scorers = ranker, ranker.scorers.c, ranker.scorers.size
         self.distortion_weight, self.distortion_limit = distortion_weight, distortion_limit
-        self.is_hierarchical = is_hierarchical
+        self.is_hierarchical, self.owed_per_word, self.owed_per_jump = is_hierarchical, max(distortion_weight, 0), jump_cost
 
     def search(
         self,
@@ -202,15 +205,17 @@ cdef class BeamSearch:
         cdef SentenceC* sentence = &self.sentence
         cdef const GroupC* group = &self.groups[group_id]
         cdef float[<int>N_ORIENTATIONS] best = [-INFINITY, -INFINITY, -INFINITY]
+        cdef float score
         cdef int32_t at, orientation
         for at in range(group.first_hypothesis, group.end_hypothesis):
             for orientation in range(N_ORIENTATIONS):
-                best[orientation] = max(best[orientation], self.hypotheses[at].scores[orientation])
+                score = min(self.hypotheses[at].scores[orientation], self.hypotheses[at].best)
+                best[orientation] = max(best[orientation], score)
         cdef int32_t skipped = 0  # covered words that finishing must jump over
         for at in range(group.first_gap + 1, group.end_gap):
             skipped += distance(sentence, self.gaps[at - 1].end, self.gaps[at].start)
 
-        cdef int32_t first = self.gaps[group.first_gap].start, start, jump, back
+        cdef int32_t first = self.gaps[group.first_gap].start, start, jump, back, n_jumps
         cdef const SpanC* span
         cdef GapC gap
         cdef MoveC move
@@ -226,6 +231,7 @@ cdef class BeamSearch:
                 if shift == -INFINITY:
                     continue
                 shift -= self.distortion_weight * jump
+                n_jumps = group.end_gap - group.first_gap - (start == gap.start)
                 for move.span in range(sentence.leaving[start], sentence.leaving[start + 1]):
                     span = &sentence.spans[move.span]
                     if span.end > gap.end:
@@ -240,7 +246,7 @@ cdef class BeamSearch:
                     move.shift = shift + future(sentence, span.end, gap.end) + span.score
                     if move.shift == -INFINITY:
                         continue
-                    move.owed = -self.distortion_weight * (skipped + back)
+                    move.owed = -self.owed_per_word * (skipped + back) - self.owed_per_jump * n_jumps
                     move.orientation = (
                         MONOTONE if start == group.right else SWAP if span.end == group.left else DISCONTINUOUS
                     )
@@ -312,7 +318,7 @@ cdef class BeamSearch:
         cdef HypothesisC child
         cdef ArrivalC arrival
         cdef float[<int>N_ORIENTATIONS] forward
-        cdef float fixed, hoped, slack, floor = self._floor(prospect)
+        cdef float fixed, outlook, hoped, slack, floor = self._floor(prospect)
         cdef int at
         child.group, arrival.span, arrival.orientation = prospect_id, move.span, move.orientation
         for arrival.option in range(span.options.first, span.options.end):
@@ -322,7 +328,8 @@ cdef class BeamSearch:
             for at in range(N_ORIENTATIONS):
                 forward[at] = prospect.possible[at] + (0 if self.is_last else option.forward[at])
             fixed = move.shift + option.score + option.backward[move.orientation]
-            hoped = fixed + option.hope + best_of(forward)
+            outlook = 0 if self.is_last else option.outlook
+            hoped = fixed + option.hope + best_of(forward) + outlook
             for arrival.parent in range(group.first_hypothesis, group.end_hypothesis):
                 parent = &self.hypotheses[arrival.parent]
                 if parent.best + hoped < floor:
@@ -335,7 +342,7 @@ cdef class BeamSearch:
                 arrival.score += parent.scores[move.orientation] + fixed
                 for at in range(N_ORIENTATIONS):
                     child.scores[at] = arrival.score + forward[at]
-                child.best = best_of(child.scores)
+                child.best = best_of(child.scores) + outlook
                 if child.best > floor:
                     self._admit(&child, &arrival)
                     floor = self._floor(prospect)

@@ -31,6 +31,7 @@ cdef struct OptionC:
     float score  # all but the language models and reordering
     float hope  # what the language models give in a good context
     float first_hope  # the part of that for the first word and the first model
+    float outlook  # what it costs that the sentence goes on after this, as after a full stop
     float backward[<int>N_ORIENTATIONS]
     float forward[<int>N_ORIENTATIONS]
     int32_t n_words

@@ -1,20 +1,18 @@
 cimport cython
-from libc.math cimport INFINITY, fabsf
+from libc.math cimport INFINITY, expf, fabsf, logf
 from libcpp.algorithm cimport nth_element, sort
 
 from csmt.ext.hashing cimport NONE, clear_index, entry
-from csmt.ext.lm cimport state_t
+from csmt.ext.lm cimport END_WORD, state_t
 from csmt.ext.scorers cimport ScorerC, score_symbol, symbol_of
 
-import os
 import numpy as np
 
 cdef size_t MAX_KEPT_OPTIONS = 1 << 18
-# A phrase's first word is scored with no context, and most contexts that win are better than none. These shares of
-# its cost are forgiven when deciding whether to try an option, and in future costs.
-cdef float OPTIMISM = float(os.environ.get("OPT", 0.5))
-cdef float FUTURE_OPTIMISM = float(os.environ.get("FOPT", 0.3))
-cdef float SECOND_OPTIMISM = float(os.environ.get("SOPT", 0.2))
+# A phrase's first words are scored with no context, and the contexts that win are mostly better than none. These
+# shares of their cost are forgiven when deciding whether to try an option.
+cdef float OPTIMISM = 0.55
+cdef float SECOND_OPTIMISM = 0.25
 
 
 @cython.final
@@ -107,6 +105,7 @@ cdef class Ranker:
         cdef int at, model
         option.id, option.n_words = id, read(&table.word_offsets, index + 1) - first
         option.score, option.hope, option.first_hope = self._own_score(table, index), 0, 0
+        option.outlook = 0
         option.first_symbol, option.first_word = self.symbols.size(), self.words.size()
         for at in range(option.n_words):
             self.words.push_back(read(&table.words, first + at))
@@ -125,7 +124,7 @@ cdef class Ranker:
         cdef ScorerC* scorer
         cdef SymbolC* run
         cdef state_t state
-        cdef float total, own, first_cost, second_cost
+        cdef float total, own, first_cost, second_cost, ending
         self.symbols.resize(self.symbols.size() + self.scorers.size * (option.n_words + 1))
         for model in range(self.scorers.size):
             scorer, state = &self.scorers.c[model], 0
@@ -142,8 +141,11 @@ cdef class Ranker:
                 own, run[at].rest = run[at].rest, total
                 total += own
             run[option.n_words] = SymbolC(state, total + OPTIMISM * first_cost + SECOND_OPTIMISM * second_cost)
+            if option.n_words and scorer.weight > 0:
+                ending = expf(score_symbol(scorer, &state, END_WORD) / scorer.weight)
+                option.outlook += scorer.weight * logf(max(1 - ending, 1e-3))
             option.hope += run[option.n_words].rest
-            estimate += total + FUTURE_OPTIMISM * first_cost
+            estimate += total
         option.bound += option.hope
         self.options.push_back(option)
         return estimate

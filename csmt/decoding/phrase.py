@@ -1,6 +1,5 @@
 """The phrase-based decoder: lattices in, derivations out."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
@@ -22,7 +21,8 @@ from csmt.tables.options import NO_IDS, REORDERING_FEATURES, Options
 MAX_REORDERED_NODES = 1000  # in a line whose distortion limit is none, or is above this
 
 _MAX_KENLM_STATES = 1_000_000
-MARGIN, POWER, GROUP = (float(os.environ.get(k, v)) for k, v in [("MARGIN", 1.0), ("POWER", 0.3), ("GROUP", 0.6)])
+_JUMP_NATS = 0.5  # how much less likely a jump tends to be than the best orientation
+_GROUP_SHARE = 0.75  # of the margin: hypotheses with one coverage have the same future, so they compare better
 
 
 def search_features(description: Description) -> list[str]:
@@ -52,7 +52,8 @@ class Workspace:
             description.table_limit,
         )
         is_hierarchical = description.reordering == "hierarchical"
-        self.search = BeamSearch(self.ranker, weights["distortion"], distortion_limit, is_hierarchical)
+        jump_cost = _JUMP_NATS * sum(max(weights.get(f"{way}_discontinuous", 0), 0) for way in ("backward", "forward"))
+        self.search = BeamSearch(self.ranker, weights["distortion"], distortion_limit, is_hierarchical, jump_cost)
 
     @property
     def is_worn(self) -> bool:
@@ -82,8 +83,8 @@ class PhraseDecoder:
         starts, ends, words = (np.ascontiguousarray(arcs[name]) for name in ("start", "end", "word"))
         arc_scores = (arcs["features"] * self._arc_weights).sum(axis=1)
         beam = max(beam, n_best)
-        margin = self._scale * MARGIN * beam**POWER * (1.5 if n_best > 1 else 1)
-        group_margin = margin * (1 if n_best > 1 else GROUP)
+        margin = self._scale * (1.1 * beam**0.24 + beam / 1000)  # fitted on development sentences
+        group_margin = margin * (1 if n_best > 1 else _GROUP_SHARE)
         with self._workspace() as workspace:
             matched = workspace.matcher.match(starts, ends, words, own_rows, arc_scores, lattices.node_offsets[-1])
             workspace.ranker.set_extras(extras)

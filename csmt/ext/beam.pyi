@@ -9,7 +9,7 @@ class BeamSearch:
     n_merged: int
     n_kept: int
     def __init__(
-        self, ranker: Ranker, distortion_weight: float, distortion_limit: int, is_hierarchical: bool
+        self, ranker: Ranker, distortion_weight: float, distortion_limit: int, is_hierarchical: bool, jump_cost: float
     ) -> None: ...
     def search(
         self,
