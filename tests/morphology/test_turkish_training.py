@@ -12,6 +12,7 @@ from csmt.text.vocabulary import index_corpus
 
 # Model-labelled. The same word is a verb after one neighbour and a noun after another.
 CANDIDATES = """<S> <S>+BSTag
+$ ***UNKNOWN
 Bu bu+Det
 yazar yaz+Verb+Pos+Aor+A3sg yazar+Noun+A3sg+Pnon+Nom
 </S> </S>+ESTag

@@ -44,6 +44,8 @@ def _read_candidates(name: str, lines: Sequence[tuple[int, str]]) -> Iterator[An
     for number, line in lines:
         word, *fields = line.split()
         analyses = [(field[:cut], field[cut + 1 :]) for field in fields if (cut := field.find("+", 1)) > 0]
+        if fields == ["***UNKNOWN"]:
+            analyses = [(word, "Unknown")]
         if not analyses:
             raise CsmtError(f"{name}:{number}: expected a word and analyses such as ev+Noun+A3sg+Pnon+Nom, or CoNLL-U")
         yield Annotated(word, analyses)
