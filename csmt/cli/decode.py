@@ -3,7 +3,7 @@
 examples:
   csmt-decode model < text.tr > text.en
   csmt-decode model --n-best 5 --json < text.tr
-  csmt-decode -f moses.ini < tokens > tokens
+  csmt-decode -f moses.ini < tokens > tokens  # takes Moses' flags: see docs/moses.md
 """
 
 import argparse
@@ -24,11 +24,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--beam", type=int, metavar="N", help="search effort: lower is faster (default: the model's)")
     parser.add_argument("--n-best", type=int, metavar="N", help="list up to N distinct translations, with features")
     parser.add_argument("--json", action="store_true", help="an object a line, with scores, phrases and word links")
-    return run_command(lambda: run(parser.parse_args(argv)))
+    words = sys.argv[1:] if argv is None else argv
+    if {"-f", "-config", "--config"} & set(words) and not {"-h", "--help"} & set(words):
+        from csmt.cli import moses_decode
+
+        return run_command(lambda: moses_decode.run(words, lambda own, opened: run(parser.parse_args(own), opened)))
+    return run_command(lambda: run(parser.parse_args(words)))
 
 
-def run(arguments: argparse.Namespace) -> None:
-    translator = Translator(arguments.model, beam=arguments.beam)
+def run(arguments: argparse.Namespace, translator: Translator | None = None) -> None:
+    translator = translator or Translator(arguments.model, beam=arguments.beam)
     n_best = 1 if arguments.n_best is None else arguments.n_best
     n_done = 0
     for first_line, block in read_blocks("-"):

@@ -20,7 +20,7 @@ from csmt.text.memo import Memo
 from csmt.text.vocabulary import UNKNOWN
 
 UNKNOWN_FEATURE = "unknown"  # as in Moses: never tuned, and so costly that anything else wins
-_UNKNOWN_COST = -100
+UNKNOWN_COST = -100
 
 
 def arc_features(text: TextSettings) -> dict[str, float]:
@@ -103,7 +103,7 @@ class LatticeBuilder:
         arcs = np.zeros(len(places), self._arc_type)
         arcs["end"], arcs["word"], arcs["own"], arcs["token"] = 1, words[places], NOT_OWN, places
         copies = np.array(unknown, np.int64) + np.arange(len(unknown))
-        arcs["own"][copies], arcs["features"][copies] = 0, _UNKNOWN_COST
+        arcs["own"][copies], arcs["features"][copies] = 0, UNKNOWN_COST
         return arcs, np.ones(len(tokens), np.int64), [self._copy(tokens[at]) for at in unknown]
 
     def _cases(self, sentences: list[list[str]], tokens: list[str], offsets: Array) -> Iterator[tuple[Any, ...]]:

@@ -36,13 +36,18 @@ class Translator:
     """
 
     def __init__(
-        self, model: FilePath | Model, *, beam: int | None = None, weights: Mapping[str, float] | None = None
+        self,
+        model: FilePath | Model,
+        *,
+        beam: int | None = None,
+        weights: Mapping[str, float] | None = None,
+        lattices: LatticeBuilder | None = None,  # to read lines that are not plain text
     ) -> None:
         self.model = model if isinstance(model, Model) else Model(model)
         description = self.model.description
         self.beam = description.beam if beam is None else beam
         check_beam(self.beam)
-        self._lattices = LatticeBuilder(self.model)
+        self._lattices = lattices or LatticeBuilder(self.model)
         if odd := {*search_features(description), *self._lattices.features} ^ set(description.weights):
             raise CsmtError(f"{self.model.folder / MANIFEST}: weights do not match features: {', '.join(sorted(odd))}")
         self._decoder = PhraseDecoder(self.model, description.weights, self._lattices.features)

@@ -20,7 +20,7 @@ class TextSettings:
 
     source_lang: str = "und"
     target_lang: str = "und"
-    unit: str = "token"  # "word": csmt tokenises; "token": the user did; "char"
+    unit: str = "token"  # "word": csmt tokenises; "token": the user did; "char"; "moses": as Moses' scripts do
     normalize: bool = False
     normalize_arabic: bool = False
     buckwalter: bool = False

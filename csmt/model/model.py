@@ -7,6 +7,7 @@ from pathlib import Path
 from csmt.errors import CsmtError
 from csmt.model.description import FORMAT, MANIFEST, Description, from_json
 from csmt.model.language_models import open_language_model
+from csmt.model.moses_text import MOSES_UNIT, MosesReader, MosesWriter
 from csmt.model.source import SourceReader
 from csmt.model.target import TargetWriter
 from csmt.morphology.approximation import Approximator
@@ -63,10 +64,11 @@ class Model:
         ):
             raise ValueError("it does not describe the table")
 
-        self.reader = SourceReader(text)
+        self.reader = MosesReader(text, self.folder) if text.unit == MOSES_UNIT else SourceReader(text)
         self.segmenters = [self._segmenter(name, f"{SEGMENTERS}/{name}", text.source_lang) for name in text.segmenters]
         joiner = self._segmenter(text.target_segmenter, TARGET_SEGMENTER, text.target_lang)
-        self.writer = TargetWriter(text, joiner if isinstance(joiner, Reversible) else None)
+        writer_class = MosesWriter if text.unit == MOSES_UNIT else TargetWriter
+        self.writer = writer_class(text, joiner if isinstance(joiner, Reversible) else None)
         self.recaser = Model(self.folder / RECASER) if text.casing == "recase" else None
 
     def _segmenter(self, name: str, place: str, language: str) -> Segmenter:

@@ -1,5 +1,6 @@
 """What Moses' settings mean for a model: its files, and its description in csmt's terms."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from csmt.lm.kenlm_binary import is_kenlm_binary
 from csmt.model.description import DEFAULT_BEAM, MAX_BEAM, Description, LanguageModel, TextSettings
 from csmt.moses.features import Feature, read_features
 from csmt.moses.settings import Settings
+from csmt.progress import say
 from csmt.tables.options import N_ORIENTATIONS, REORDERING_FEATURES
 
 MAX_TABLE_SCORES = 1000
-POPS_PER_HYPOTHESIS = 5  # Moses' default pop limit over its default stack
+_DEFAULT_EFFORTS = {"stack": 200, "cube-pruning-pop-limit": 1000}
 
 # Moses' features of one value: csmt's name, and the weight if the ini lacks the feature.
 PENALTIES = {
@@ -58,8 +60,11 @@ class Configuration:
         self.files = Files(settings.integer("max-phrase-length", 20, 1))
         self._table_limits: list[int] = []
         self._reordering = "none"
+        self.input_feature: Feature | None = None
+        self.n_input_scores = 0  # on each arc of a lattice; any further value of the feature counts words
+        firsts: dict[str, Feature] = {}
         for feature in self.features:
-            self._read_feature(feature)
+            self._read_feature(feature, firsts.setdefault(feature.kind, feature) is feature)
         self._read_mapping()
         self._distortion_limit = settings.integer("distortion-limit", -1, -(2**31))
         self._drop_unknown = settings.switch("drop-unknown")
@@ -78,6 +83,8 @@ class Configuration:
                 found = len(feature.weights)
                 raise feature.line.error(f"{feature.name} needs {len(feature.parts)} weights, and has {found}")
             weights |= zip(feature.parts, feature.weights, strict=True)
+        if len(self._table_limits) > 1 and all(self._table_limits):
+            say(f"the tables share one limit of {sum(self._table_limits)} options a phrase, the sum of theirs")
         models = self.files.language_models.items()
         return Description(
             weights,
@@ -91,14 +98,15 @@ class Configuration:
             about={"moses_features": {feature.name: list(feature.parts) for feature in self.features}},
         )
 
-    def _read_feature(self, feature: Feature) -> None:
-        is_first = feature is next(other for other in self.features if other.kind == feature.kind)
+    def _read_feature(self, feature: Feature, is_first: bool) -> None:
         if feature.kind in PENALTIES and is_first:
             feature.parts = (PENALTIES[feature.kind][0],)
         elif feature.kind == "PhraseDictionaryMemory":
             self._read_table(feature)
         elif feature.kind == "LexicalReordering" and is_first:
             self._read_reordering(feature)
+        elif feature.kind == "InputFeature" and is_first:
+            self._read_input_feature(feature)
         elif feature.kind in _LANGUAGE_MODELS and len(self.files.language_models) < MAX_LANGUAGE_MODELS:
             self._read_language_model(feature)
         elif feature.kind in _BINARY_TABLES:
@@ -135,6 +143,12 @@ class Configuration:
         feature.parts = (f"lm{len(self.files.language_models)}",)
         self.files.language_models[feature.parts[0]] = self._path(feature)
 
+    def _read_input_feature(self, feature: Feature) -> None:
+        n_counts = feature.integer("real-word-count", 0, 0, 1)
+        n_scores = feature.integer("num-input-features", len(feature.weights) - n_counts, 0, MAX_TABLE_SCORES)
+        feature.parts = tuple(f"input{column}" for column in range(n_scores + n_counts))
+        self.input_feature, self.n_input_scores = feature, n_scores
+
     def _path(self, feature: Feature) -> Path:
         if "path" not in feature.keys:
             raise feature.line.error(f"{feature.name} needs path=FILE")
@@ -163,10 +177,10 @@ class Configuration:
             settings.refuse(lines[0], "a mapping that does not use each table once")
 
     def _read_effort(self) -> int:
-        """csmt has one search with one dial, which Moses' dial for the chosen algorithm sets."""
+        """csmt has one search with one dial. Moses' default effort gives its default, and others are in proportion."""
         settings = self._settings
         is_cube = settings.choice("search-algorithm", ["0", "1"]) == "1"
-        stack, pops = (settings.integer(name, 0, 1) for name in ("stack", "cube-pruning-pop-limit"))
         settings.choice("cube-pruning-diversity", ["0"])
-        popped = -(-pops // POPS_PER_HYPOTHESIS)
-        return min(((popped or stack) if is_cube else (stack or popped)) or DEFAULT_BEAM, MAX_BEAM)
+        stack, pops = (settings.integer(name, 0, 1) / default for name, default in _DEFAULT_EFFORTS.items())
+        effort = ((pops or stack) if is_cube else (stack or pops)) or 1
+        return min(math.ceil(effort * DEFAULT_BEAM), MAX_BEAM)

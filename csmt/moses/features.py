@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from csmt.moses.older import restate
 from csmt.moses.settings import Line, Settings
 
 
@@ -23,7 +24,8 @@ class Feature:
 def read_features(settings: Settings) -> list[Feature]:
     features: dict[str, Feature] = {}
     n_unnamed: Counter[str] = Counter()
-    for line in settings.take("feature") + settings.take("feature-add"):
+    feature_lines, weight_lines = ([], []) if "feature" in settings else restate(settings)
+    for line in feature_lines + settings.take("feature") + settings.take("feature-add"):
         kind, keys = _split_keys(line)
         name = keys.pop("name", "")
         if not name:
@@ -38,8 +40,8 @@ def read_features(settings: Settings) -> list[Feature]:
             raise line.error(f"no feature {name}; there are {', '.join(features)}")
         features[name].keys |= keys
 
-    lines = settings.take("weight") + settings.take("weight-add") + settings.take("weight-overwrite")
-    for name, (line, weights) in _read_weights(lines).items():
+    weight_lines += settings.take("weight") + settings.take("weight-add") + settings.take("weight-overwrite")
+    for name, (line, weights) in _read_weights(weight_lines).items():
         if name in features:
             features[name].weights = weights
         else:
