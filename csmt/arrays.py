@@ -52,7 +52,7 @@ class Ragged:
     def take(self, rows: Array) -> "Ragged":
         starts = self.offsets[rows].astype(np.int64)
         lengths = self.offsets[rows + 1].astype(np.int64) - starts
-        return Ragged.from_lengths(self.values[ranges(starts, lengths)], lengths)
+        return Ragged.from_lengths(self.values.take(ranges(starts, lengths), axis=0), lengths)
 
     def slice(self, start: int, end: int) -> "Ragged":
         offsets = self.offsets[start : end + 1]
@@ -83,7 +83,9 @@ def offsets_of(lengths: ArrayLike) -> Array:
 def ranges(starts: Array, lengths: Array) -> Array:
     """The concatenation of `arange(start, start + length)` for each pair."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    places = np.repeat(starts - offsets[:-1], lengths)
+    places += np.arange(offsets[-1])
+    return places
 
 
 def pack(high: Array, low: Array, n_low: int) -> Array:

@@ -1,10 +1,12 @@
 """The phrase pairs that agree with a word alignment (Koehn et al. 2003), with their orientations."""
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
 from csmt.ext.options cimport DISCONTINUOUS, MONOTONE, SWAP
+
+import numpy as np
 
 cdef struct InstanceC:
     int32_t start  # an index into `starts`
@@ -47,6 +49,26 @@ def extract_phrases(corpus, const int32_t[::1] starts, int max_length, bint is_h
                 if core.high >= 0 and _is_closed(&links, core):
                     _add_widenings(instances, &links, sentence, core, start, max_length, is_hierarchical)
     return PyBytes_FromStringAndSize(<char*>instances.data(), instances.size() * sizeof(InstanceC))
+
+
+def link_masks(
+    corpus, const int32_t[::1] starts, const uint8_t[::1] lengths, const int32_t[::1] target_starts,
+    const int64_t[::1] word_offsets,
+):
+    """For each target word of some phrase pairs, a bit for each word of its source phrase that it is linked to."""
+    cdef const int64_t[::1] link_offsets = corpus.linked_targets.offsets
+    cdef const int32_t[::1] link_targets = corpus.linked_targets.values
+    cdef uint32_t[::1] masks = np.zeros(word_offsets[starts.shape[0]], np.uint32)
+    cdef int64_t pair, link, place
+    cdef int word
+    with nogil:
+        for pair in range(starts.shape[0]):
+            for word in range(lengths[pair]):
+                for link in range(link_offsets[starts[pair] + word], link_offsets[starts[pair] + word + 1]):
+                    place = word_offsets[pair] + link_targets[link] - target_starts[pair]
+                    if word_offsets[pair] <= place < word_offsets[pair + 1]:
+                        masks[place] |= 1u << word
+    return masks.base
 
 
 cdef inline void _take_in(const LinksC* links, BoxC* box, int32_t source) noexcept nogil:

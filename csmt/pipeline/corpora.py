@@ -47,9 +47,10 @@ def tokenize(
 ) -> None:
     """Writes `source`, and `target`, whose rows go on with the monolingual text; also the user's `links`."""
     reader, writer = SourceReader(settings), TargetWriter(settings)
-    source_words, source = index_corpus(map(reader.forms, track(load_text(texts / "source"), "reading the source")))
-    target_lines = load_text(texts / "target") + load_text(texts / "monolingual")
-    target_words, target = index_corpus(map(writer.tokenize, track(target_lines, "reading the target")))
+    source_words, source = _index(load_text(texts / "source"), reader.forms, settings)
+    target_words, target = _index(
+        load_text(texts / "target") + load_text(texts / "monolingual"), writer.tokenize, settings
+    )
     parallel = target.slice(0, len(source))
     warn_if_shifted(source, parallel)
     pairs = usable_pairs(source, parallel, max_length)
@@ -71,6 +72,16 @@ def tokenize(
         target_words, target = respell(target_words, target, writer.language.lower)
     save_corpus(folder / "target", *compact(target_words, target))
     (folder / "capitalize.json").write_text(json.dumps(capitalize))
+
+
+def _index(lines: list[str], split: Callable[[str], list[str]], settings: TextSettings) -> Corpus:
+    """Words never span white space, so each distinct chunk of text between spaces is split only once."""
+    if settings.unit == "char":
+        return index_corpus(map(split, lines))
+    chunks, corpus = index_corpus(map(str.split, track(lines, "reading")))
+    words, spelled = index_corpus(map(split, chunks.words))
+    tokens = spelled.take(corpus.values)
+    return words, Ragged(tokens.values, tokens.offsets[corpus.offsets])
 
 
 def respell(words: Vocabulary, corpus: Ragged, spelling_of: Callable[[str], str]) -> Corpus:

@@ -29,7 +29,7 @@ from csmt.text.language import Language
 from csmt.text.marks import SPACING
 from csmt.text.vocabulary import N_RESERVED, UNKNOWN, Vocabulary
 
-_SHARD_TOKENS = 400_000  # small shards sort in cache
+_SHARD_TOKENS = 100_000  # small shards sort in cache
 _MIN_SHARD_TOKENS = 20_000
 _BYTES_PER_SHARD_TOKEN = 1200
 _BYTES_PER_CORPUS_TOKEN = 150

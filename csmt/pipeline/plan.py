@@ -106,7 +106,13 @@ class Plan:
             links=self.links,
             target=self.target,
             held_out=held_out,
-            recipe=TableRecipe(recipe.table_features, recipe.max_phrase_length, recipe.reordering, recipe.augment),
+            recipe=TableRecipe(
+                recipe.table_features,
+                recipe.max_phrase_length,
+                recipe.reordering,
+                recipe.augment,
+                recipe.smooth_reordering,
+            ),
             bilingual_order=recipe.bilingual_order,
         )
 

@@ -55,6 +55,7 @@ class Recipe:
     features: str = setting(",".join(FEATURES), "the table features, with commas between")
     augment: bool = setting(True, "give every source word an option of its own")
     reordering: str = setting("word", "the lexicalised reordering model", ("word", "hierarchical", "none"))
+    smooth_reordering: bool = setting(True, "let rare phrases reorder as others with their edge words do")
     distortion_limit: int = setting(6, "how many words a phrase may move; 0 is monotone", range(1001))
 
     lm: Path | None = setting(None, "an ARPA or KenLM binary file, in place of the estimated word model")
@@ -96,7 +97,7 @@ SETTINGS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(R
 SETTING_TYPES = typing.get_type_hints(Recipe)
 
 _MOSES = {"features": ",".join(MOSES_FEATURES), "augment": False, "reordering": "word", "classes": 0}
-_MOSES |= {"bilingual_order": 0}
+_MOSES |= {"smooth_reordering": False, "bilingual_order": 0}
 _CHARACTERS = {"casing": "none", "distortion_limit": 0, "reordering": "none", "lm_order": 7, "max_length": 250}
 _CHARACTERS |= {"classes": 0}
 

@@ -45,19 +45,6 @@ class AlignedCorpus:
             target_weights,
         )
 
-    def link_masks(self, source_starts: Array, source_lengths: Array, target_starts: Array, words: Ragged) -> Array:
-        """For each target word of some phrase pairs, a bit for each word of its source phrase that it is linked to."""
-        masks = np.zeros(len(words.values), np.min_scalar_type(2 ** int(source_lengths.max(initial=1)) - 1))
-        lengths = words.lengths
-        for position in range(int(source_lengths.max(initial=0))):
-            pairs = np.flatnonzero(source_lengths > position)
-            linked = self.linked_targets.take(source_starts[pairs] + position)
-            pairs = pairs[linked.row_ids()]
-            places = linked.values - target_starts[pairs]
-            is_inside = (places >= 0) & (places < lengths[pairs])
-            masks[(words.offsets[pairs] + places)[is_inside]] |= masks.dtype.type(1 << position)
-        return masks
-
 
 def _running_weights(words: Array, positions: Array, given_words: Array, given_positions: Array) -> Array:
     """A word's lexical weight is the mean of w(word | linked word) over its links, or else w(word | NULL)."""

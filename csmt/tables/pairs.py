@@ -7,7 +7,6 @@ import numpy as np
 from csmt.arrays import Array, Ragged, group, pack
 from csmt.ext.extraction import extract_phrases
 from csmt.tables.aligned import AlignedCorpus
-from csmt.tables.numbering import PhraseIds
 from csmt.tables.options import N_ORIENTATIONS
 
 UNSEEN_ORIENTATION = N_ORIENTATIONS  # marks a pair that comes from a word link alone
@@ -22,15 +21,19 @@ INSTANCE = np.dtype(
 class Pairs:
     """Distinct phrase pairs in order of source id. Positions are those of the best-linked occurrence."""
 
-    source_ids: Array
-    target_ids: Array
     counts: Array
     orientations: Array  # counts, a column for each reordering feature
+    source_ids: Array
+    target_ids: Array
     source_starts: Array
     target_starts: Array
+    source_lengths: Array
+    target_lengths: Array
+    source_weights: Array  # log lexical weights
+    target_weights: Array
 
-    def __len__(self) -> int:
-        return len(self.counts)
+    def take(self, pairs: Array) -> "Pairs":
+        return Pairs(*(column.take(pairs, axis=0) for column in vars(self).values()))
 
 
 def extract_instances(corpus: AlignedCorpus, starts: Array, max_length: int, is_hierarchical: bool) -> Array:
@@ -56,29 +59,36 @@ def single_word_instances(corpus: AlignedCorpus, starts: Array, instances: Array
     return added
 
 
-def count_pairs(
-    corpus: AlignedCorpus, starts: Array, instances: Array, sources: PhraseIds, targets: PhraseIds
-) -> Pairs:
-    source_ids = sources.ids[instances["source_length"], instances["start"]]
-    target_ids = targets.ids[instances["target_length"], instances["target_start"]]
-    source_starts, target_starts = starts[instances["start"]], instances["target_start"]
-    weights = phrase_weights(corpus.source_weights, source_starts, instances["source_length"])
-    weights += phrase_weights(corpus.target_weights, target_starts, instances["target_length"])
+def count_pairs(corpus: AlignedCorpus, starts: Array, instances: Array, sources: Array, targets: Array) -> Pairs:
+    """`sources` and `targets` are the `PhraseIds.ids` of the two sides."""
+    source_lengths, target_lengths = instances["source_length"].copy(), instances["target_length"].copy()
+    source_starts, target_starts = starts[instances["start"]], instances["target_start"].copy()
+    source_ids = sources.take(pack(source_lengths, instances["start"], sources.shape[1]))
+    target_ids = targets.take(pack(target_lengths, target_starts, targets.shape[1]))
+    source_weights = phrase_weights(corpus.source_weights, source_starts, source_lengths)
+    target_weights = phrase_weights(corpus.target_weights, target_starts, target_lengths)
 
-    members = group(pack(source_ids, target_ids, len(targets)))[1]
-    best = members.values[_first_maxima(members.with_values(weights[members.values]))]
+    members = group(pack(source_ids, target_ids, int(target_ids.max(initial=0)) + 1))[1]
+    best = members.values[first_maxima(members.with_values((source_weights + target_weights)[members.values]))]
     cells = members.row_ids().astype(np.int64) * (N_ORIENTATIONS + 1)
-    orientations = np.empty((len(members), 2, N_ORIENTATIONS), np.uint32)
+    orientations = np.empty((len(members), 2, N_ORIENTATIONS), np.min_scalar_type(int(members.lengths.max(initial=0))))
     for direction, name in enumerate(["backward", "forward"]):
         counts = np.bincount(cells + instances[name][members.values], minlength=len(members) * (N_ORIENTATIONS + 1))
         orientations[:, direction] = counts.reshape(-1, N_ORIENTATIONS + 1)[:, :N_ORIENTATIONS]
+    of_best = (
+        source_ids,
+        target_ids,
+        source_starts,
+        target_starts,
+        source_lengths,
+        target_lengths,
+        source_weights,
+        target_weights,
+    )
     return Pairs(
-        source_ids[best],
-        target_ids[best],
         members.lengths.astype(np.int32),
         orientations.reshape(-1, 2 * N_ORIENTATIONS),
-        source_starts[best],
-        target_starts[best],
+        *(column[best] for column in of_best),
     )
 
 
@@ -86,7 +96,7 @@ def phrase_weights(running_weights: Array, starts: Array, lengths: Array) -> Arr
     return (running_weights[starts + lengths] - running_weights[starts]).astype(np.float32)
 
 
-def _first_maxima(rows: Ragged) -> Array:
+def first_maxima(rows: Ragged) -> Array:
     """The place of each row's greatest value."""
     if not len(rows):
         return np.zeros(0, np.int64)

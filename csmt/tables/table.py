@@ -2,6 +2,7 @@
 
 Phrases are sharded by their first word, a trie to a shard, so that no step needs the whole table in memory.
 A phrase's row is its id in its trie, after the rows of earlier shards. Every prefix of a phrase has a row too.
+A hierarchical rule is a phrase pair with gaps among its words, as the ids 1 and 2. It is sharded by its first real word.
 """
 
 from collections.abc import Iterator, Sequence
@@ -60,6 +61,14 @@ class PhraseTable:
 
 def build_shard(phrases: PhraseIds, words: Array, source_ids: Array, options: Options, n_words: int) -> PhraseTable:
     """Index options, in any order and rows, by `source_ids`: the id of each one's source among `phrases`."""
+    trie_bytes, word_rows, order, row_lengths = index_shard(phrases, words, source_ids, n_words)
+    return PhraseTable(trie_bytes, word_rows, options.take(order, row_lengths))
+
+
+def index_shard(
+    phrases: PhraseIds, words: Array, source_ids: Array, n_words: int
+) -> tuple[Ragged, Array, Array, Array]:
+    """The trie, the row of each word, the order of the options, and how many each row has."""
     used = phrases.with_prefixes(source_ids)
     spelled = phrases.spell(used, words)
     keys = encode_keys(spelled.values, spelled.offsets)
@@ -71,11 +80,7 @@ def build_shard(phrases: PhraseIds, words: Array, source_ids: Array, options: Op
     word_rows[spelled.values[spelled.offsets[:-1][single]]] = row_of[used[single]]
     rows, order = sort_keys(row_of[source_ids])
     stored = np.frombuffer(trie.tobytes(), np.uint8)
-    return PhraseTable(
-        Ragged.from_lengths(stored, [len(stored)]),
-        word_rows,
-        options.take(order, np.bincount(rows, minlength=len(keys))),
-    )
+    return Ragged.from_lengths(stored, [len(stored)]), word_rows, order, np.bincount(rows, minlength=len(keys))
 
 
 def save_shards(folder: Path, shards: Sequence[PhraseTable]) -> None:
@@ -91,22 +96,22 @@ def save_shards(folder: Path, shards: Sequence[PhraseTable]) -> None:
     trie_offsets = offsets_of(list(map(len, tries)))
     save_arrays(folder, {"word_rows": word_rows, "reorderings": reorderings, "trie_offsets": trie_offsets})
 
-    _save_joined(folder / "tries.npy", tries)
+    save_joined(folder / "tries.npy", tries)
     for name in ("scores", "words", "links", "contexts"):
-        _save_joined(folder / f"{name}.npy", [getattr(part, name) for part in parts])
+        save_joined(folder / f"{name}.npy", [getattr(part, name) for part in parts])
     for name in ("row_offsets", "word_offsets"):
-        _save_offsets(folder / f"{name}.npy", [getattr(part, name) for part in parts])
+        save_offsets(folder / f"{name}.npy", [getattr(part, name) for part in parts])
     shape = (sum(len(part.reordering_ids) for part in parts),)
     pieces = (new_id_rows[shard][part.reordering_ids] for shard, part in enumerate(parts))
     save_pieces(folder / "reordering_ids.npy", new_id_rows.values.dtype, shape, pieces)
 
 
-def _save_joined(path: Path, pieces: list[Array]) -> None:
+def save_joined(path: Path, pieces: list[Array]) -> None:
     dtype = max((piece.dtype for piece in pieces), key=lambda dtype: dtype.itemsize)
     save_pieces(path, dtype, (sum(map(len, pieces)), *pieces[0].shape[1:]), pieces)
 
 
-def _save_offsets(path: Path, parts: list[Array]) -> None:
+def save_offsets(path: Path, parts: list[Array]) -> None:
     bases = offsets_of([int(offsets[-1]) for offsets in parts])
     pieces = (parts[at][int(at > 0) :].astype(np.int64) + bases[at] for at in range(len(parts)))
     save_pieces(path, narrow(bases).dtype, (sum(map(len, parts)) - len(parts) + 1,), pieces)
