@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from csmt.errors import CsmtError as CsmtError
     from csmt.lm.language_model import LanguageModel as LanguageModel
     from csmt.metrics.evaluation import evaluate as evaluate
+    from csmt.pipeline.splitter import Splitter as Splitter
     from csmt.pipeline.training import train as train
     from csmt.pipeline.tuning import tune as tune
 
@@ -27,6 +28,7 @@ _HOMES = {
     "Combiner": "combination.combiner",
     "CsmtError": "errors",
     "LanguageModel": "lm.language_model",
+    "Splitter": "pipeline.splitter",
     "Translation": "decoding.translation",
     "Translator": "decoding.translator",
     "evaluate": "metrics.evaluation",

@@ -4,8 +4,11 @@ from importlib import import_module
 
 from csmt.errors import CsmtError
 from csmt.morphology.segmenter import Segmenter
+from csmt.text.language import Language
 
 WHOLE_WORDS = "none"
+
+_ARABIC = {"ar", "acm", "aeb", "afb", "ajp", "apc", "arq", "ary", "arz"}  # with its dialects
 
 # Imported on first use, to keep start-up short.
 SEGMENTERS = {
@@ -34,6 +37,12 @@ def segmenter_class(name: str) -> type[Segmenter]:
     return getattr(import_module(f"csmt.morphology.{module}"), attribute)
 
 
+def new_segmenter(name: str, language: Language) -> Segmenter:
+    if SEGMENTERS.get(name, "").startswith("arabic.") and language.code not in _ARABIC:
+        raise CsmtError(f"the segmenter {name!r} is for Arabic, not {language.code!r}; try 'morfessor'")
+    return segmenter_class(name)(language)
+
+
 def keeps_words_whole(name: str) -> bool:
     return SEGMENTERS.get(name) == SEGMENTERS[WHOLE_WORDS]
 
@@ -41,6 +50,12 @@ def keeps_words_whole(name: str) -> bool:
 def default_segmenters(language: str) -> str:
     """What translated best out of a language, on development data."""
     return {"tr": "none+analyzer", "ar": "none+clitics"}.get(language, WHOLE_WORDS)
+
+
+def default_splitter(language: str) -> str:
+    """For when one segmentation is wanted, and not whole words."""
+    name = default_segmenters(language).split("+")[-1]
+    return "morfessor" if keeps_words_whole(name) else name
 
 
 def default_target_segmenter(language: str) -> str:

@@ -12,7 +12,6 @@ from csmt.model.source import SourceReader
 from csmt.morphology.registry import segmenter_class
 from csmt.morphology.segmenter import Reversible, Segmenter, Segments
 from csmt.pipeline.corpora import Corpus, load_corpus, save_corpus
-from csmt.pipeline.recipe import LEARNED_POLICY
 from csmt.pipeline.stages import Resources
 from csmt.progress import track
 from csmt.storage import save_arrays
@@ -41,7 +40,9 @@ def segment_source(
     segmenter = segmenter_class(name)(reader.language)
     segmenter.fit(sentences + more, treebank)
     if policy:
-        _set_policy(segmenter, policy, sentences, tokens, resources)
+        use_policy(
+            segmenter, policy if isinstance(policy, Path) else _learned_policy(segmenter, sentences, tokens, resources)
+        )
     _save(folder, segmenter, segmenter.segment, sentences)
 
 
@@ -73,16 +74,18 @@ def _segmented(split: Callable[[Sequence[str]], list[Segments]], text: Sentences
     return index_corpus(map(flattened, track(text, "splitting words")))
 
 
-def _set_policy(analyzer: Segmenter, policy: str | Path, text: Sentences, tokens: Path, resources: Resources) -> None:
+def use_policy(analyzer: Segmenter, policy: Path | dict[str, str]) -> None:
     from csmt.morphology.turkish.analyzer import TurkishAnalyzer
-    from csmt.morphology.turkish.policy import learn_policy
 
     assert isinstance(analyzer, TurkishAnalyzer)
-    if policy != LEARNED_POLICY:
-        analyzer.set_policy(policy)
-        return
-    analyzer.set_policy({})
+    analyzer.set_policy(policy)
+
+
+def _learned_policy(analyzer: Segmenter, text: Sentences, tokens: Path, resources: Resources) -> dict[str, str]:
+    from csmt.morphology.turkish.policy import learn_policy
+
+    use_policy(analyzer, {})
     morphemes, source = _segmented(analyzer.segment, text, [])
     target_words, target = load_corpus(tokens / "target")
     links = align_corpus(morphemes, source, target_words, target.slice(0, len(source)), threads=resources.threads)
-    analyzer.set_policy(learn_policy(morphemes.words, source, links))
+    return learn_policy(morphemes.words, source, links)
