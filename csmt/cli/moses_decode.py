@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-from csmt.decoding.moses_lattices import MARKUP_FEATURE, MosesLatticeBuilder
+from csmt import __version__
+from csmt.decoding.moses_lattices import BARRED_FEATURE, MARKUP_FEATURE, MosesLatticeBuilder
 from csmt.decoding.moses_output import Printer, links_text, weight_lines
 from csmt.decoding.translator import MAX_N_BEST, Translator
 from csmt.errors import CsmtError
@@ -70,10 +71,10 @@ def _is_verbose(settings: Settings) -> bool:
 def _open(configuration: Configuration, description: Description, form: str) -> Translator:
     inputs = configuration.input_feature.parts if configuration.input_feature else ()
     if form == "pass-through" and not inputs:
-        return Translator(open_compiled(configuration.files, description, thread_count(None)))
+        return Translator(open_compiled(configuration.files, description, __version__))
     marked = [description.weights[name] for name in configuration.files.tables[0].features]
-    description = replace(description, weights=description.weights | {MARKUP_FEATURE: sum(marked) / len(marked)})
-    model = open_compiled(configuration.files, description, thread_count(None))
+    weights = description.weights | {MARKUP_FEATURE: sum(marked) / len(marked), BARRED_FEATURE: 1.0}
+    model = open_compiled(configuration.files, replace(description, weights=weights), __version__)
     return Translator(model, lattices=MosesLatticeBuilder(model, form, inputs, configuration.n_input_scores))
 
 

@@ -27,6 +27,7 @@ class Lattices:
     own_translations: list[tuple[str, ...]]  # target tokens, indexed by `own`
     tokens: list[str]  # as written
     token_offsets: Array
+    arc_widths: Array | None = None  # how many words each arc counts as in jumps, if not always one
 
     def __len__(self) -> int:
         return len(self.node_offsets) - 1

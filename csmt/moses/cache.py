@@ -12,12 +12,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from csmt import __version__
 from csmt.errors import CsmtError
 from csmt.model.description import FORMAT, Description
 from csmt.model.model import Model, seal
 from csmt.moses.configuration import Files
 from csmt.moses.settings import Line
+from csmt.parallel import thread_count
 from csmt.progress import say
 from csmt.storage import checksum, replacing_folder
 
@@ -27,10 +27,10 @@ _ENTRY = re.compile(r"[0-9a-f]{32}")
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.\w+-\w+")
 
 
-def open_compiled(files: Files, description: Description, threads: int) -> Model:
-    """The model of these files, with this description's weights and limits."""
-    key = _key(files)
-    model = _open(_cache_folder() / key) or _compile_once(key, files, description, threads)
+def open_compiled(files: Files, description: Description, version: str) -> Model:
+    """The model of these files, with this description's weights and limits, as this version of csmt compiles it."""
+    key = _key(files, version)
+    model = _open(_cache_folder() / key) or _compile_once(key, files, description, version)
     model.description = description
     return model
 
@@ -41,10 +41,10 @@ def _cache_folder() -> Path:
     return Path(os.environ.get("CSMT_CACHE") or platformdirs.user_cache_path("csmt", False)) / "moses"
 
 
-def _key(files: Files) -> str:
+def _key(files: Files, version: str) -> str:
     tables = [(checksum(table.path), table.features) for table in [*files.tables, files.reordering] if table]
     models = [(checksum(path), name) for name, path in files.language_models.items()]
-    facts = (__version__, FORMAT, files.max_phrase_length, tables, models)
+    facts = (version, FORMAT, files.max_phrase_length, tables, models)
     return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
 
 
@@ -59,7 +59,7 @@ def _open(entry: Path) -> Model | None:
     return model
 
 
-def _compile_once(key: str, files: Files, description: Description, threads: int) -> Model:
+def _compile_once(key: str, files: Files, description: Description, version: str) -> Model:
     """Jobs that start together wait for the first, and then find its work."""
     from filelock import FileLock
 
@@ -72,8 +72,8 @@ def _compile_once(key: str, files: Files, description: Description, threads: int
             return model
         say(f"compiling the model once, into {cache / key}")
         with replacing_folder(cache / key) as draft:
-            compile_model(files, description, draft, threads)
-            if _key(files) != key:
+            compile_model(files, description, draft, thread_count(None))
+            if _key(files, version) != key:
                 raise CsmtError(f"{files.tables[0].path}: the model's files changed while they were read; run again")
             seal(draft, description)
         _trim(cache, cache / key, limit)

@@ -23,6 +23,8 @@ PENALTIES = {
     "PhrasePenalty": ("phrase_penalty", 0.0),
     "Distortion": ("distortion", 0.0),
 }
+HIERARCHICAL_NOTE = "csmt and Moses orient hier-msd reordering a little differently, so its scores differ; tune again"
+
 _LANGUAGE_MODELS = ("KENLM", "SRILM", "IRSTLM")
 _BINARY_TABLES = ("PhraseDictionaryBinary", "PhraseDictionaryCompact", "PhraseDictionaryOnDisk", "ProbingPT")
 _DIRECTIONS = {
@@ -85,6 +87,8 @@ class Configuration:
             weights |= zip(feature.parts, feature.weights, strict=True)
         if len(self._table_limits) > 1 and all(self._table_limits):
             say(f"the tables share one limit of {sum(self._table_limits)} options a phrase, the sum of theirs")
+        if self._reordering == "hierarchical":
+            say(HIERARCHICAL_NOTE)
         models = self.files.language_models.items()
         return Description(
             weights,

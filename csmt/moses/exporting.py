@@ -17,7 +17,7 @@ from csmt.lm.automaton import to_ngrams
 from csmt.model.description import Description, LanguageModel, TextSettings
 from csmt.model.language_models import KENLM_FILE
 from csmt.model.model import LANGUAGE_MODELS, Model
-from csmt.moses.configuration import PENALTIES
+from csmt.moses.configuration import HIERARCHICAL_NOTE, PENALTIES
 from csmt.moses.escaping import escape
 from csmt.progress import say, track
 from csmt.storage import load_arrays, replacing_folder, require_replaceable, write_manifest
@@ -59,6 +59,8 @@ def _report(description: Description, lacking: list[str]) -> None:
         say(f"Moses lacks these features, so they are left out; tune again: {', '.join(lacking)}")
     if description.reordering != "none" and any(description.unknown_reordering):
         say("Moses lacks the reordering scores of copied words, and gives them 0")
+    if description.reordering == "hierarchical":
+        say(HIERARCHICAL_NOTE)
     if description.text != TextSettings(drop_unknown=description.text.drop_unknown):
         say("Moses lacks this model's text processing: its input must be the table's tokens (see docs/moses.md)")
 

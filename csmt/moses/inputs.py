@@ -30,6 +30,7 @@ class InputArc(NamedTuple):
     word: str
     scores: tuple[float, ...] = ()
     translation: tuple[str, ...] | None = None
+    is_barred: bool = False  # a word that only a supplied translation may cover
 
 
 def parse_plf(line: str, n_scores: int) -> tuple[int, list[InputArc]]:
@@ -72,7 +73,7 @@ def _plf_arc(node: int, quoted: str, numbers: str, n_scores: int) -> InputArc:
 def _reaches(arcs: list[InputArc], node: int) -> bool:
     reached = {0}
     for arc in arcs:
-        if arc.start in reached:
+        if arc.start in reached and not arc.is_barred:
             reached.add(arc.end)
     return node in reached
 
@@ -89,15 +90,15 @@ def _log_score(text: str) -> float:
 
 def parse_xml(line: str, mode: str) -> tuple[list[str], list[InputArc]]:
     """The words without the tags, and the arcs in order of their start."""
-    words, elements = _elements(line)
+    words, elements = (line.split(), []) if mode == "pass-through" else _elements(line)
     supplied = [] if mode == "ignore" else [arc for element in elements for arc in _options(*element, len(words))]
     hidden_until = [0] * len(words)
     for arc in supplied if mode == "exclusive" else ():
         hidden_until[arc.start] = max(hidden_until[arc.start], arc.end)
     arcs, end = list(supplied), 0
     for at, word in enumerate(words):
-        if at >= (end := max(end, hidden_until[at])):
-            arcs.append(InputArc(at, at + 1, word))
+        end = max(end, hidden_until[at])
+        arcs.append(InputArc(at, at + 1, word, is_barred=at < end))
     arcs.sort(key=lambda arc: arc.start)
     if not _reaches(arcs, len(words)):
         raise ValueError("marked spans overlap, so that some words cannot be translated")

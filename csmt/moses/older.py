@@ -56,7 +56,7 @@ def _others(settings: Settings) -> Restated:
     for at, line in enumerate(settings.take("lmodel-file")):
         number, factor, _, path = _fields(line, "KIND FACTOR ORDER PATH")
         kind = _LM_KINDS.get(number, f"lmodel-file-of-kind-{number}")
-        yield kind, f"LM{at}", Line(line.place, f"factor={factor} path={path}"), _pop(weights, 1)
+        yield kind, f"{kind}{at}", Line(line.place, f"factor={factor} path={path}"), _pop(weights, 1)
     _require_used(weights)
     for kind, letter in (("WordPenalty", "w"), ("PhrasePenalty", "p"), ("UnknownWordPenalty", "u")):
         if (weights := _words(settings, f"weight-{letter}")) or letter == "u":
