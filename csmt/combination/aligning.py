@@ -10,7 +10,7 @@ import numpy as np
 from csmt.alignment.model import Habits, Lexicon, Model
 from csmt.alignment.training import train_model
 from csmt.alignment.units import Sentences, Units
-from csmt.arrays import Array, Ragged
+from csmt.arrays import Array, Ragged, offsets_of
 from csmt.storage import load_arrays, save_arrays
 from csmt.text.vocabulary import N_RESERVED, Vocabulary, index_corpus
 
@@ -34,7 +34,7 @@ class HypothesisAligner:
     def train(cls, sentences: Sequence[Sequence[Sequence[str]]], threads: int) -> "HypothesisAligner":
         """Each sentence is given as the words of its hypotheses."""
         vocabulary, corpus = index_corpus(words for hypotheses in sentences for words in hypotheses)
-        pairs = _sample_pairs(list(map(len, sentences)), corpus.lengths)
+        pairs = _sample_pairs(np.fromiter(map(len, sentences), np.int64), corpus.lengths)
         units = Units.of(vocabulary)
         described = _describe(units, vocabulary, corpus)
         with_buckets = Units([Vocabulary(map(str, range(_N_BUCKETS))), *units.levels])
@@ -69,11 +69,10 @@ def _describe(units: Units, vocabulary: Vocabulary, corpus: Ragged) -> Sentences
     return Sentences(corpus, np.vstack([buckets, units.describe(vocabulary, corpus).units]))
 
 
-def _sample_pairs(counts: list[int], lengths: Array) -> Array:
+def _sample_pairs(counts: Array, lengths: Array) -> Array:
     """Each hypothesis with a random other one of its sentence, repeated or cut to a fixed amount of work."""
     random = np.random.default_rng(0)
-    sizes = np.repeat(counts, counts)
-    starts = np.repeat(np.cumsum(counts) - counts, counts)
+    sizes, starts = np.repeat(counts, counts), np.repeat(offsets_of(counts)[:-1], counts)
     rows = random.permutation(np.tile(np.arange(len(sizes)), 3))
     steps = random.integers(1, np.maximum(sizes[rows], 2))
     partners = starts[rows] + (rows - starts[rows] + steps) % sizes[rows]

@@ -10,20 +10,17 @@ from csmt.combination.aligning import HypothesisAligner
 from csmt.combination.consensus import Consensus
 from csmt.combination.hypotheses import Hypotheses, Speller
 from csmt.combination.lattice import DEFAULT_WEIGHTS, Lattice
-from csmt.combination.outputs import System, best_of
+from csmt.combination.outputs import System
 from csmt.combination.outside import OutsideLm
 from csmt.combination.reliability import Reliability, style_weights
 from csmt.combination.selection import select_systems
-from csmt.metrics import mbr
+from csmt.combination.trust import likeness, trust_by_agreement, trust_by_score
 from csmt.parallel import map_in_order
 from csmt.progress import say, track
 from csmt.tuning.tuner import METRICS, Candidates, tune
 
 _SAMPLE_LINES = 2000
 _N_BEST = 30
-# A system that leads another by this many points gets e times its vote.
-_TRUST_POINTS = 5.0
-_AGREEMENT_POINTS = 5.0
 
 
 @dataclass(frozen=True)
@@ -36,16 +33,10 @@ class Settings:
 
 
 def untuned(systems: Sequence[System], speller: Speller, lm: OutsideLm | None, threads: int) -> Consensus:
-    """Train the aligner, and trust each system by its mean expected BLEU against all of them."""
-    stride = len(systems[0].outputs) // _SAMPLE_LINES + 1
-    rows = list(zip(*(map(best_of, system.outputs[::stride]) for system in systems), strict=True))
-    agreement, n_answers = np.zeros((2, len(systems)))
-    for row in rows:
-        answers = np.array([bool(line.strip()) for line in row])
-        if answers.sum() > 1:
-            agreement += 100 * mbr.expected_bleu(row, answers) * answers
-            n_answers += answers
-    trust = mbr.posteriors(agreement / np.maximum(n_answers, 1), 1 / _AGREEMENT_POINTS)
+    """Train the aligner, and trust each system by its agreement with the others."""
+    lines = [system.best_lines().lines for system in systems]
+    trust = trust_by_agreement(likeness(lines))
+    rows = list(zip(*lines, strict=True))[:: len(lines[0]) // _SAMPLE_LINES + 1]
     aligner = HypothesisAligner.train([list(map(speller.words, dict.fromkeys(row))) for row in rows], threads)
     weights = np.array(list(DEFAULT_WEIGHTS.values()))
     return Consensus([system.name for system in systems], trust, trust, speller, aligner, None, lm, weights)
@@ -60,27 +51,28 @@ class Fitter:
         self._start, self._systems, self._references, self._settings = start, systems, references, settings
         self._metric = METRICS[settings.metric](references)
         self._reference_tokens = [start.speller.split(lines) for lines in zip(*references, strict=True)]
-        self.scores = np.array([self._score(system.best_lines().lines) for system in systems])
+        lines = [system.best_lines().lines for system in systems]
+        self._scores, self._likeness = np.array(list(map(self._score, lines))), likeness(lines)
 
     def fit(self, selects: bool) -> tuple[Consensus, float]:
         """The tuned combination and its score; the best system alone, unless the combination beats it."""
-        ranking = np.argsort(-self.scores, kind="stable").tolist()
-        say(f"best system: {self._systems[ranking[0]].name}, {self._metric.name} {self.scores.max():.2f}")
+        ranking = np.argsort(-self._scores, kind="stable").tolist()
+        say(f"best system: {self._systems[ranking[0]].name}, {self._metric.name} {self._scores.max():.2f}")
         tuned = self._tune(sorted(ranking), self._start.weights)
         if selects:
             chosen = select_systems(ranking, lambda members: self._try(sorted(members), tuned[0].weights))
             if len(chosen) < len(ranking):
                 tuned = max(tuned, self._tune(sorted(chosen), tuned[0].weights), key=lambda result: result[1])
-        if tuned[1] > self.scores.max():
+        if tuned[1] > self._scores.max():
             return tuned
         say("no combination beats the best system, so it is used alone")
-        return self._among(ranking[:1]), float(self.scores.max())
+        return self._among(ranking[:1]), float(self._scores.max())
 
     def _score(self, lines: list[str]) -> float:
         return float(self._metric.score(self._metric.statistics(lines, np.arange(len(lines) + 1)).sum(axis=0)))
 
     def _among(self, members: list[int]) -> Consensus:
-        trust = mbr.posteriors(self.scores[members], 1 / _TRUST_POINTS)
+        trust = trust_by_score(self._scores[members], self._likeness[np.ix_(members, members)])
         return replace(self._start, names=[self._systems[member].name for member in members], trust=trust, style=trust)
 
     def _try(self, members: list[int], weights: Array) -> float:

@@ -15,17 +15,17 @@ from csmt.tuning.pool import weigh
 
 # The features, with the weights that tuning starts from and that serve without it.
 ARC_WEIGHTS = {
-    "words": -0.6,
+    "words": -0.35,
     "empty_arcs": 0.0,
-    "word_votes": 0.3,
-    "empty_votes": 0.3,
-    "log_votes": 0.5,
+    "word_votes": 0.0,
+    "empty_votes": 0.2,
+    "log_votes": 0.4,
     "skeleton_words": 0.0,
     "skeleton_prior": 0.3,
 }
 NGRAM_WEIGHTS = {
-    **{f"expected_{n}grams": 1.0 for n in range(1, ORDER + 1)},
-    **{f"seen_{n}grams": 0.0 for n in range(2, ORDER + 1)},
+    **{f"expected_{n}grams": 1.2 if n > 1 else 0.3 for n in range(1, ORDER + 1)},
+    **{f"seen_{n}grams": 0.03 for n in range(2, ORDER + 1)},
     "hypothesis_lm": 0.1,
 }
 DEFAULT_WEIGHTS = {**ARC_WEIGHTS, **NGRAM_WEIGHTS, "outside_lm": 0.05}

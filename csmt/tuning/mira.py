@@ -6,8 +6,10 @@ from csmt.arrays import Array
 from csmt.ext.optimize import mira_epoch
 from csmt.tuning.pool import Pool, normalized, weigh
 
-_EPOCHS = 20
-_MAX_STEP = 0.01
+# Smaller steps than the paper's 0.01 keep the weights near where the lists came from, and generalise better.
+_MAX_STEP = 0.003
+_UPDATES = 20_000
+_MIN_EPOCHS, _MAX_EPOCHS = 15, 40
 
 
 def optimize(pool: Pool, start: Array, random: np.random.Generator, threads: int) -> Array:
@@ -16,7 +18,7 @@ def optimize(pool: Pool, start: Array, random: np.random.Generator, threads: int
     total = np.zeros(len(start))
     background = pool.best_totals(start)
     best, best_score = start, -1.0
-    for _ in range(_EPOCHS):
+    for _ in range(min(max(_UPDATES // len(pool), _MIN_EPOCHS), _MAX_EPOCHS)):
         fixed = pool.fixed * np.abs(weights).sum()
         gains = weigh(pool.statistics, _gradient(pool, background))
         order = random.permutation(len(pool))

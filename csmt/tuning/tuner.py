@@ -17,7 +17,10 @@ __all__ = ["METRICS", "OPTIMIZERS", "Candidates", "Tuning", "check_settings", "t
 
 OPTIMIZERS = {"mira": mira.optimize, "mert": mert.optimize}
 
+# Tuning has converged when a round brings few new candidates, or several in a row bring next to no gain.
 _MIN_NEW_SHARE = 0.02
+_PATIENCE = 3
+_MIN_GAIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def tune(
         tried.append(weights.copy())
         history.append(float(scorer.score(statistics[offsets[:-1]].sum(axis=0))))
         say(f"tuning round {number} of at most {rounds}: {scorer.name} {history[-1]:.2f}")
-        if number == rounds or not free.any():
+        if number == rounds or not free.any() or _has_stalled(history):
             break
         pool, n_new = builder.add(features[:, free], weigh(features[:, ~free], weights[~free]), statistics, offsets)
         if n_new < _MIN_NEW_SHARE * len(features):
@@ -77,6 +80,12 @@ def tune(
         weights[free] = OPTIMIZERS[optimizer](pool, weights[free], random, threads)
     best = int(np.argmax(history))
     return Tuning(tried[best], history[best], history)
+
+
+def _has_stalled(history: list[float]) -> bool:
+    # The start does not count: the first rounds often overshoot, until the pool holds bad candidates too.
+    earlier = history[1:-_PATIENCE]
+    return bool(earlier) and max(history[-_PATIENCE:]) < max(earlier) + _MIN_GAIN
 
 
 def check_settings(metric: str, optimizer: str, rounds: int, seed: int) -> None:
