@@ -30,9 +30,10 @@ def plain():
 
 def test_networks_beat_mbr_which_beats_the_best_system(tuned):
     outputs = systems(TEST, RATES)
-    best, chosen = max(map(bleu, outputs.values())), texts(tuned, outputs, method="mbr")
+    untuned = Combiner.fit(outputs)
+    best, chosen = max(map(bleu, outputs.values())), texts(untuned, outputs, method="mbr")
     assert all(line in row for line, *row in zip(chosen, *outputs.values(), strict=True))
-    assert best < bleu(chosen) < bleu(texts(Combiner.fit(outputs), outputs)) - 3
+    assert best < bleu(chosen) < bleu(texts(untuned, outputs)) - 3
     assert bleu(texts(tuned, outputs)) > max(bleu(chosen) + 3, 90)
     assert tuned.score == pytest.approx(bleu(texts(tuned, systems(DEV, RATES)), DEV))
 
