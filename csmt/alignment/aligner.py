@@ -11,7 +11,7 @@ from csmt.alignment.bitext import Bitext
 from csmt.alignment.counts import PairCounts
 from csmt.alignment.decoding import DEFAULT_SYMMETRIZATION, decode, posterior_matrices
 from csmt.alignment.evaluation import AlignmentScore, read_gold, score_links
-from csmt.alignment.model import Habits, Lexicon, Model
+from csmt.alignment.model import SIDES, Model
 from csmt.alignment.training import train_model
 from csmt.alignment.units import Sentences, Units
 from csmt.arrays import Array, Ragged
@@ -31,7 +31,6 @@ from csmt.text.vocabulary import Vocabulary
 
 MANIFEST = "aligner.json"
 _FORMAT = 1
-_SIDES = ("source", "target")
 
 Link = tuple[int, int]
 
@@ -124,10 +123,8 @@ class Aligner:
     def save(self, folder: FilePath) -> None:
         require_replaceable(Path(folder), MANIFEST)
         with replacing_folder(Path(folder)) as draft:
-            for name, units, habits in zip(_SIDES, self._units, self._model.habits, strict=True):
-                save_arrays(draft / name, {"words": units.words.to_array(), **vars(habits)})
-            for level, lexicon in enumerate(self._model.lexicons):
-                save_arrays(draft / f"lexicon{level}", lexicon.arrays)
+            self._model.save(draft)
+            save_arrays(draft, {side: units.words.to_array() for side, units in zip(SIDES, self._units, strict=True)})
             save_arrays(draft / "counts", vars(self._counts))
             write_manifest(draft / MANIFEST, {"format": _FORMAT})
 
@@ -136,11 +133,9 @@ class Aligner:
         folder = Path(folder)
         read_manifest(folder / MANIFEST, _FORMAT)
         with reporting_damage(folder / MANIFEST):
-            sides = [load_arrays(folder / name) for name in _SIDES]
-            units = [Units.of(Vocabulary.from_array(side.pop("words"))) for side in sides]
-            lexicons = [Lexicon(**load_arrays(folder / f"lexicon{level}")) for level in range(len(units[0].levels))]
-            model = Model(lexicons, [Habits(**side) for side in sides])
-            return cls(units, model, PairCounts(**load_arrays(folder / "counts")))
+            words = load_arrays(folder)
+            units = [Units.of(Vocabulary.from_array(words[side])) for side in SIDES]
+            return cls(units, Model.load(folder), PairCounts(**load_arrays(folder / "counts")))
 
 
 def _describe(units: Sequence[Units], bitext: Bitext) -> list[Sentences]:

@@ -13,8 +13,7 @@ from csmt.parallel import map_in_order
 
 SYMMETRIZATIONS = ("posterior", *HEURISTICS)
 DEFAULT_SYMMETRIZATION = "posterior"
-VOTE = 0.5
-THRESHOLD = 0.5
+THRESHOLD = 0.5  # above a half, a direction can give each word only one link
 
 
 def decode(model: Model, sides: Sequence[Sentences], symmetrization: str, threads: int) -> tuple[Ragged, Array]:
@@ -22,12 +21,12 @@ def decode(model: Model, sides: Sequence[Sentences], symmetrization: str, thread
     require_known(symmetrization, SYMMETRIZATIONS)
 
     def decode_batch(batch: Sequence[Sentences]) -> tuple[Ragged, Array]:
-        found = model.posteriors(batch, VOTE)
+        found = model.posteriors(batch, THRESHOLD)
         means = found.means()
         if symmetrization == "posterior":
             is_kept = means >= THRESHOLD
         else:
-            is_kept = apply_heuristic(found.links, found.probabilities > VOTE, symmetrization)
+            is_kept = apply_heuristic(found.links, found.probabilities > THRESHOLD, symmetrization)
         return select(found.links, is_kept), means[is_kept]
 
     links, probabilities = zip(*map_in_order(decode_batch, batches(sides), threads), strict=True)

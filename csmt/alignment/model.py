@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from csmt.alignment.units import Sentences
+from csmt.alignment.units import STEM_LENGTHS, Sentences
 from csmt.arrays import Array, Ragged
 from csmt.ext.hmm import PairTable, Side, link_posteriors
+from csmt.storage import load_arrays, save_arrays
+
+SIDES = ("source", "target")
 
 
 class Lexicon:
@@ -60,6 +64,18 @@ class Model:
         positions, probabilities, offsets = link_posteriors(tables, source, target, floor, counts_jumps)
         jump_counts = [np.asarray(side.jump_counts) for side in (source, target)]
         return Posteriors(Ragged(positions, offsets), probabilities, jump_counts)
+
+    def save(self, folder: Path) -> None:
+        for level, lexicon in enumerate(self.lexicons):
+            save_arrays(folder / f"lexicon{level}", lexicon.arrays)
+        for side, habits in zip(SIDES, self.habits, strict=True):
+            save_arrays(folder / side, vars(habits))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        """The caller has checked the files against its manifest."""
+        lexicons = [Lexicon(**load_arrays(folder / f"lexicon{level}")) for level in range(len(STEM_LENGTHS) + 1)]
+        return cls(lexicons, [Habits(**load_arrays(folder / side)) for side in SIDES])
 
 
 def _kernel_side(sentences: Sentences, habits: Habits) -> Side:

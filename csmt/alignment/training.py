@@ -8,7 +8,7 @@ from csmt.alignment.counts import PairCounts, expect
 from csmt.alignment.decoding import SYMMETRIZATIONS, decode
 from csmt.alignment.estimation import Estimator
 from csmt.alignment.model import Model
-from csmt.alignment.symmetrization import require_known
+from csmt.alignment.symmetrization import DEFAULT_HEURISTIC, require_known
 from csmt.alignment.units import Sentences, Units
 from csmt.arrays import Ragged
 from csmt.progress import track
@@ -27,7 +27,7 @@ def align_corpus(
     target_words: Vocabulary,
     target: Ragged,
     *,
-    symmetrization: str = "grow-diag-final-and",
+    symmetrization: str = DEFAULT_HEURISTIC,
     threads: int = 1,
 ) -> Ragged:
     """Train on a corpus and return its links. Memory grows with the product of the longest pair's lengths."""
