@@ -108,7 +108,7 @@ EXPECTED = {
     **dict.fromkeys([FstSegmenter, CliticSegmenter, MadaD3], D3),
     MadaD1: "و+ بكتابهم | سيارتها | و+ للبيت | و+ سيكتبها | لأصدقائه",
     MadaD2: "و+ ب+ كتابهم | سيارتها | و+ ل+ البيت | و+ س+ يكتبها | ل+ أصدقائه",
-    AffixSegmenter: "و+ ب+ كتاب +هم | سيار +ة +ها | و+ ل+ ال+ بيت | و+ س+ ي+ كتب +ها | ل+ أصدقاء +ه",
+    AffixSegmenter: "و+ ب+ كتاب +هم | سيارة +ها | و+ ل+ ال+ بيت | و+ س+ ي+ كتب +ها | ل+ أصدقاء +ه",
 }
 
 
@@ -147,6 +147,11 @@ def test_other_tokens_are_kept_whatever_the_training_text(kind, sentences, tmp_p
     assert segmenter.segment(words) == [(word.replace("ـ", ""),) for word in words]
     assert segmenter.segment([]) == []
     assert segmenter.segment(["وَكِتَابُهُمْ"]) == segmenter.segment(["وكتابهم"])
+
+
+def test_affixes_include_endings_but_not_the_feminine(corpus):
+    words = ["السيارات", "سيارة", "يكتبونها", "يكتبوها"]
+    assert shown(fitted(AffixSegmenter, corpus), words) == "ال+ سيار +ات | سيارة | ي+ كتب +ون +ها | ي+ كتب +وا +ها"
 
 
 def test_function_words():

@@ -25,7 +25,7 @@ class Scheme(Flag):
     DETERMINER = auto()
     PRONOUN = auto()
     PERSON = auto()
-    ENDING = auto()
+    ENDING = auto()  # but not the feminine ة, which often makes another word
 
     D1 = CONJUNCTION
     D2 = D1 | PREPOSITION | PARTICLE
@@ -82,8 +82,9 @@ class Analysis(NamedTuple):
         host = word
         if (pronoun and parts & _PRONOUN) or (ending and parts & _ENDING):
             ending = _FREE_ENDINGS.get((self.kind, ending), ending) if pronoun else ending
-            host = "".join(self.prefix) + self.stem + ("" if parts & _ENDING else ending)
-            after = [MORPHEME + part for part in (ending if parts & _ENDING else "", pronoun) if part]
+            kept, loose = ("", ending) if parts & _ENDING and ending != "ة" else (ending, "")
+            host = "".join(self.prefix) + self.stem + kept
+            after = [MORPHEME + part for part in (loose, pronoun) if part]
         kinds = _CONJUNCTION, _PREPOSITION if particle in PREPOSITIONS else _PARTICLE, _DETERMINER, _PERSON
         for written, kind in zip((conjunction, particle, article, person), kinds, strict=True):
             if written:

@@ -46,6 +46,6 @@ class CliticSegmenter:
 
 
 class AffixSegmenter(CliticSegmenter):
-    """Also splits the person of a verb, and the endings of verbs and nouns."""
+    """Also splits the person of a verb, and the endings of verbs and nouns other than ة."""
 
     scheme = Scheme.AFFIXES
