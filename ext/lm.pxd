@@ -27,6 +27,27 @@ cdef struct AutomatonC:
     int order
 
 
+cdef inline uint32_t _key(uint32_t word) noexcept nogil:
+    return (word * <uint32_t>KEY_MULTIPLIER) & <uint32_t>KEY_MASK
+
+
+cdef inline const CellC* _scan(const CellC* header, uint32_t key) noexcept nogil:
+    """The state's arc with this key, if it has one."""
+    cdef const CellC* arc = header + 1 + ((<uint64_t>key * (header.key & <uint32_t>KEY_MASK)) >> 31)
+    while arc.key < key:
+        arc += 1
+    return arc
+
+
+cdef inline bint has_arc(const AutomatonC* lm, state_t state, uint32_t word) noexcept nogil:
+    """Whether the words of a state other than 0, and this one, are an n-gram."""
+    return _scan(lm.cells + state, _key(word)).key == _key(word)
+
+
+cdef inline uint32_t known_word(const AutomatonC* lm, uint32_t word) noexcept nogil:
+    return word if word < lm.n_words and lm.cells[1 + word].key == _key(word) else <uint32_t>UNKNOWN_WORD
+
+
 cdef inline float advance(const AutomatonC* lm, state_t* state, uint32_t word) noexcept nogil:
     """Return ln p of the word, and move the state past it. A word that the model lacks counts as <unk>."""
     cdef const CellC* header
@@ -37,14 +58,12 @@ cdef inline float advance(const AutomatonC* lm, state_t* state, uint32_t word) n
     if word >= lm.n_words:
         word = UNKNOWN_WORD
     while True:
-        key = (word * <uint32_t>KEY_MULTIPLIER) & <uint32_t>KEY_MASK
+        key = _key(word)
         context = state[0]
         backoff = 0
         while context:
             header = lm.cells + context
-            arc = header + 1 + ((<uint64_t>key * (header.key & <uint32_t>KEY_MASK)) >> 31)
-            while arc.key < key:
-                arc += 1
+            arc = _scan(header, key)
             if arc.key == key:
                 state[0] = arc.state
                 return backoff + arc.score

@@ -61,8 +61,9 @@ cdef class Ranker:
 
     cdef void tidy(self) noexcept nogil
     cdef int rank(self, int32_t row, RankedC* ranked) except -1 nogil
+    cdef int choose(self, const TableC* table, int64_t row) except -1 nogil
     cdef int _rank_anew(self, int which, int64_t row, RankedC* ranked) except -1 nogil
-    cdef float _own_score(self, const TableC* table, int64_t option) noexcept nogil
+    cdef float own_score(self, const TableC* table, int64_t option) noexcept nogil
     cdef float _lm_score(self, const TableC* table, int64_t option) except? -1 nogil
     cdef float _add_option(self, const TableC* table, int64_t option, int32_t id) except? -1 nogil
 

@@ -2,6 +2,7 @@ cimport cython
 from libc.math cimport INFINITY, expf, fabsf, logf
 from libcpp.algorithm cimport nth_element, sort
 
+from csmt.ext.forest cimport FIRST_GAP, SECOND_GAP
 from csmt.ext.hashing cimport NONE, clear_index, entry
 from csmt.ext.lm cimport END_WORD, state_t
 from csmt.ext.scorers cimport ScorerC, score_symbol, symbol_of
@@ -52,20 +53,26 @@ cdef class Ranker:
         entry(&self.known_rows, row)[0] = self.rankings.size() - 1
         return 0
 
-    cdef int _rank_anew(self, int which, int64_t row, RankedC* ranked) except -1 nogil:
-        cdef const TableC* table = &self.tables[which]
+    cdef int choose(self, const TableC* table, int64_t row) except -1 nogil:
+        """Leave in `order` the options of a row that pass the table limit."""
         cdef int64_t option, first = read(&table.row_offsets, row), end = read(&table.row_offsets, row + 1)
         cdef bint is_cut = 0 < self.table_limit < <size_t>(end - first)
         cdef float cost = 0
         self.order.clear()
         for option in range(first, end):
             if is_cut:
-                cost = -self._own_score(table, option) - self._lm_score(table, option)
+                cost = -self.own_score(table, option) - self._lm_score(table, option)
             self.order.push_back(pair[float, int32_t](cost, option))
         if is_cut:
             nth_element(self.order.begin(), self.order.begin() + self.table_limit, self.order.end())
             self.order.resize(self.table_limit)
+        return 0
 
+    cdef int _rank_anew(self, int which, int64_t row, RankedC* ranked) except -1 nogil:
+        cdef const TableC* table = &self.tables[which]
+        self.choose(table, row)
+        cdef int64_t option
+        cdef float cost
         cdef size_t at
         cdef int32_t first_id = self.tables[0].n_options if which else 0
         ranked.first, ranked.estimate = self.options.size(), -INFINITY
@@ -75,10 +82,10 @@ cdef class Ranker:
             ranked.estimate = max(ranked.estimate, cost)
         ranked.end = self.options.size()
         sort(self.options.begin() + ranked.first, self.options.end(), _is_better)
-        ranked.bound = self.options[ranked.first].bound if end > first else -INFINITY
+        ranked.bound = self.options[ranked.first].bound if self.order.size() else -INFINITY
         return 0
 
-    cdef float _own_score(self, const TableC* table, int64_t option) noexcept nogil:
+    cdef float own_score(self, const TableC* table, int64_t option) noexcept nogil:
         cdef size_t column, n_columns = self.score_weights.size()
         cdef int64_t n_words = read(&table.word_offsets, option + 1) - read(&table.word_offsets, option)
         cdef float score = self.phrase_weight - self.word_weight * n_words
@@ -95,7 +102,10 @@ cdef class Ranker:
         for model in range(self.scorers.size):
             scorer, state = &self.scorers.c[model], 0
             for at in range(read(&table.word_offsets, option), read(&table.word_offsets, option + 1)):
-                score += score_symbol(scorer, &state, _symbol_at(scorer, table, at))
+                if FIRST_GAP <= read(&table.words, at) <= SECOND_GAP:
+                    state = 0
+                else:
+                    score += score_symbol(scorer, &state, _symbol_at(scorer, table, at))
         return score
 
     cdef float _add_option(self, const TableC* table, int64_t index, int32_t id) except? -1 nogil:
@@ -104,7 +114,7 @@ cdef class Ranker:
         cdef int64_t first = read(&table.word_offsets, index)
         cdef int at, model
         option.id, option.n_words = id, read(&table.word_offsets, index + 1) - first
-        option.score, option.hope, option.first_hope = self._own_score(table, index), 0, 0
+        option.score, option.hope, option.first_hope = self.own_score(table, index), 0, 0
         option.outlook = 0
         option.first_symbol, option.first_word = self.symbols.size(), self.words.size()
         for at in range(option.n_words):

@@ -1,4 +1,4 @@
-"""Trains and tunes Moses' standard phrase-based system, as the peer of the benchmarks."""
+"""Trains and tunes Moses' standard phrase-based or hierarchical system, as the peer of the benchmarks."""
 
 import argparse
 import shutil
@@ -11,6 +11,8 @@ from corpora import Corpus, unpack, write_lines
 
 from csmt.text.language import Language
 from csmt.text.reading import read_text
+
+HIERARCHICAL = "-hierarchical -glue-grammar"
 
 
 def add_peer_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,16 +35,16 @@ def tokenize_source(lines: list[str], code: str, moses: Path, out: Path) -> None
     shell(f"{tokenizer} -q -threads 2 -l {code} < {out.with_suffix('.raw').name} > {out.name}", out.parent)
 
 
-def train_moses(corpus: Corpus, moses: Path, aligners: Path) -> tuple[float, float]:
+def train_moses(corpus: Corpus, moses: Path, aligners: Path, hierarchical: bool = False) -> tuple[float, float]:
     """Leave a tuned model in the corpus' folder, as moses/tuned/moses.ini. Returns seconds to train and to tune."""
-    folder = corpus.folder / "moses"
+    folder = corpus.folder / ("moses-hierarchical" if hierarchical else "moses")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     programs, scripts, external = (quote(str(path.resolve())) for path in (moses / "bin", moses / "scripts", aligners))
     start = time.perf_counter()
     for part in ("train", "dev"):
         tokenize_source(read_text(corpus.file(part, corpus.source)).lines, corpus.source, moses, folder / f"{part}.f")
-    align = ""
+    align, kind = "", HIERARCHICAL if hierarchical else "-reordering msd-bidirectional-fe"
     if corpus.source == "fr":  # mgiza would take hours
         align = f"""mkdir model; paste clean.f clean.e | sed 's/\\t/ ||| /' > pairs
         {external}/fast_align -i pairs -d -o -v > forward; {external}/fast_align -i pairs -d -o -v -r > reverse
@@ -57,7 +59,7 @@ def train_moses(corpus: Corpus, moses: Path, aligners: Path) -> tuple[float, flo
         {programs}/lmplz -o 4 -S 2G -T . < train.e > lm.arpa; {programs}/build_binary lm.arpa lm.bin
         {align}
         {scripts}/training/train-model.perl -root-dir . -corpus clean -f f -e e -alignment grow-diag-final-and \\
-            -reordering msd-bidirectional-fe -score-options=--GoodTuring -lm "0:4:$PWD/lm.bin:8" -cores 2 -parallel \\
+            {kind} -score-options=--GoodTuring -lm "0:4:$PWD/lm.bin:8" -cores 2 -parallel \\
             -mgiza -mgiza-cpus 2 -external-bin-dir {external} -first-step {4 if align else 1}""",
         folder,
     )
@@ -74,7 +76,9 @@ def train_moses(corpus: Corpus, moses: Path, aligners: Path) -> tuple[float, flo
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_peer_arguments(parser)
+    parser.add_argument("--hierarchical", action="store_true")
     arguments = parser.parse_args()
     for name in arguments.corpora:
-        seconds = train_moses(unpack(name, arguments.data, arguments.work), arguments.moses, arguments.aligners)
+        corpus = unpack(name, arguments.data, arguments.work)
+        seconds = train_moses(corpus, arguments.moses, arguments.aligners, arguments.hierarchical)
         print(f"{name}: trained in {seconds[0]:.1f} s, tuned in {seconds[1]:.1f} s", flush=True)

@@ -49,6 +49,9 @@ def run(argv: Sequence[str], run_as_csmt: Callable[[list[str], Translator], None
 
 
 def _read_input_form(settings: Settings, configuration: Configuration) -> str:
+    if configuration.files.has_gaps:  # 3 is trees, which Moses' training writes for plain text too
+        settings.choice("inputtype", ["0", "3"])
+        return settings.choice("xml-input", XML_MODES[:1])
     if settings.choice("inputtype", ["0", "2"]) == "0":
         return settings.choice("xml-input", XML_MODES)
     if not configuration.input_feature:
@@ -119,6 +122,7 @@ def _read_job(settings: Settings, configuration: Configuration) -> Job:
             raise CsmtError("-n-best-list takes a file, a size and, if you like, the word distinct")
         n_best_file, n_best = words[0].text, words[1].integer(words[1].text, 1, MAX_N_BEST)
     mbr_size, scale = settings.integer("mbr-size", 200, 1, MAX_N_BEST), settings.value("mbr-scale") or Line("", "1")
+    has_spans = not configuration.files.has_gaps
     printer = Printer(
         configuration.features,
         marked_features=next((table.features for table in configuration.files.tables), ()),
@@ -126,9 +130,9 @@ def _read_job(settings: Settings, configuration: Configuration) -> Job:
         mbr_size=mbr_size * settings.switch("minimum-bayes-risk"),
         mbr_scale=scale.number(scale.text),
         shows_score=settings.switch("output-hypo-score"),
-        shows_spans=settings.switch("report-segmentation"),
+        shows_spans=has_spans and settings.switch("report-segmentation"),
         shows_links=settings.switch("print-alignment-info"),
-        lists_spans=settings.switch("include-segmentation-in-n-best"),
+        lists_spans=has_spans and settings.switch("include-segmentation-in-n-best"),
         lists_links=settings.switch("print-alignment-info-in-n-best"),
     )
     input_file, links_file = (_file(settings, name) for name in ("input-file", "alignment-output-file"))

@@ -1,9 +1,10 @@
 """What a search returns for a batch, and what follows from it: features, phrases and word links."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +27,11 @@ class Phrase:
     source: tuple[int, int]
     target: tuple[int, int]
     source_segments: list[str]
+
+    def moved(self, n_source: int, n_target: int) -> Self:
+        """The same, after so many more tokens."""
+        (left, right), (low, high) = self.source, self.target
+        return replace(self, source=(left + n_source, right + n_source), target=(low + n_target, high + n_target))
 
 
 @dataclass(frozen=True)
@@ -57,14 +63,10 @@ class Derivations:
         table_scores = steps.with_values(self._of_options("scores")).sums()
         arc_scores = steps.with_values(self._paths.with_values(self._path_arcs["features"]).sums()).sums()
         features = {
-            "word_penalty": -1.0 * self.words.lengths,
-            "phrase_penalty": 1.0 * steps.lengths,
-            "distortion": -steps.with_values(steps.values[:, _JUMP]).sums(),
+            **self._search_features(),
             **dict(zip(description.table_features, table_scores.T, strict=True)),
             **dict(zip(self.arc_features, arc_scores.T, strict=True)),
         }
-        if description.reordering != "none":
-            features |= zip(REORDERING_FEATURES, self._reordering().T, strict=True)
         for lm in self.model.language_models:
             features[lm.name] = lm.score(
                 self.words.with_values(self._of_words("contexts")) if lm.is_bilingual else self.words
@@ -79,25 +81,33 @@ class Derivations:
 
     def phrases(self, derivation: int) -> list[Phrase]:
         first_token, first_word = self._token_range(derivation)[0], self.words.offsets[derivation]
-        spellings = self.model.source_words.words
         phrases = []
         for step in range(*self.steps.offsets[derivation : derivation + 2]):
             arcs = self.lattices.arcs[self._paths[step]]
             tokens = arcs["token"].tolist()
             start, end = (self._word_offsets[step : step + 2] - first_word).tolist()
-            segments = [
-                spellings[w] or self.lattices.tokens[t] for w, t in zip(arcs["word"].tolist(), tokens, strict=True)
-            ]
-            phrases.append(
-                Phrase(
-                    (tokens[0] - first_token, tokens[-1] + 1 - first_token), (start, end), list(map(visible, segments))
-                )
-            )
+            source = tokens[0] - first_token, tokens[-1] + 1 - first_token
+            phrases.append(Phrase(source, (start, end), self._segments(arcs)))
         return phrases
 
     def links(self, derivation: int) -> list[tuple[int, int]]:
         """Pairs of source token and target token."""
         return [(source, target) for source, target in self._links[derivation].tolist()]
+
+    def _search_features(self) -> dict[str, Array]:
+        steps = self.steps
+        features = {
+            "word_penalty": -1.0 * self.words.lengths,
+            "phrase_penalty": 1.0 * steps.lengths,
+            "distortion": -steps.with_values(steps.values[:, _JUMP]).sums(),
+        }
+        if self.model.description.reordering != "none":
+            features |= zip(REORDERING_FEATURES, self._reordering().T, strict=True)
+        return features
+
+    def _segments(self, arcs: Array) -> list[str]:
+        spellings, tokens = self.model.source_words.words, self.lattices.tokens
+        return [visible(spellings[word] or tokens[token]) for word, token in arcs[["word", "token"]].tolist()]
 
     @cached_property
     def _links(self) -> Ragged:
@@ -142,7 +152,7 @@ class Derivations:
 
     def _merge(self, read: Callable[[Options], Array], in_table: Array) -> Array:
         of_table, of_extras = map(read, self._used[1:])
-        merged = np.empty((len(in_table), *of_table.shape[1:]), of_table.dtype)
+        merged = np.empty((len(in_table), *of_table.shape[1:]), np.result_type(of_table, of_extras))
         merged[in_table], merged[~in_table] = of_table, of_extras
         return merged
 

@@ -7,3 +7,13 @@ class Matcher:
     def match(
         self, starts: Array, ends: Array, words: Array, own_rows: Array, arc_scores: Array, n_nodes: int
     ) -> bytes: ...
+    def match_rules(
+        self,
+        starts: Array,
+        ends: Array,
+        words: Array,
+        own_rows: Array,
+        arc_scores: Array,
+        node_offsets: Array,
+        max_span: int,
+    ) -> bytes: ...

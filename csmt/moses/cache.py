@@ -44,7 +44,7 @@ def _cache_folder() -> Path:
 def _key(files: Files, version: str) -> str:
     tables = [(checksum(table.path), table.features) for table in [*files.tables, files.reordering] if table]
     models = [(checksum(path), name) for name, path in files.language_models.items()]
-    facts = (version, FORMAT, files.max_phrase_length, tables, models)
+    facts = (version, FORMAT, files.max_phrase_length, files.has_gaps, tables, models)
     return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
 
 

@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from csmt.errors import CsmtError
 from csmt.ext.scorers import MAX_LANGUAGE_MODELS
 from csmt.lm.kenlm_binary import is_kenlm_binary
-from csmt.model.description import DEFAULT_BEAM, MAX_BEAM, Description, LanguageModel, TextSettings
+from csmt.model.description import DEFAULT_BEAM, MAX_BEAM, MAX_SPAN, Description, LanguageModel, TextSettings
 from csmt.moses.features import Feature, read_features
+from csmt.moses.hierarchical import read_glue
 from csmt.moses.settings import Settings
 from csmt.progress import say
 from csmt.tables.options import N_ORIENTATIONS, REORDERING_FEATURES
@@ -49,6 +51,7 @@ class Files:
 
     max_phrase_length: int
     tables: list[TableFile] = field(default_factory=list)
+    has_gaps: bool = False
     reordering: TableFile | None = None
     language_models: dict[str, Path] = field(default_factory=dict)
 
@@ -70,12 +73,16 @@ class Configuration:
         self._read_mapping()
         self._distortion_limit = settings.integer("distortion-limit", -1, -(2**31))
         self._drop_unknown = settings.switch("drop-unknown")
-        self._beam = self._read_effort()
+        algorithm = settings.choice("search-algorithm", ["0", "1", "3", "5"])
+        self._beam = self._read_effort(is_cube=algorithm != "0")
+        self._chart = self._read_chart() if algorithm in ("3", "5") else {}
 
     def describe(self) -> Description:
         if not self.files.tables:
             raise CsmtError(f"{self._settings.name}:1: no phrase table among the features")
         weights = dict(PENALTIES.values())
+        if self._chart:
+            del weights["distortion"]
         if self.files.reordering:
             weights |= dict.fromkeys(REORDERING_FEATURES, 0.0)
         for feature in self.features:
@@ -100,6 +107,7 @@ class Configuration:
             table_limit=min(sum(self._table_limits), 2**31 - 1) if all(self._table_limits) else 0,
             beam=self._beam,
             about={"moses_features": {feature.name: list(feature.parts) for feature in self.features}},
+            **self._chart,
         )
 
     def _read_feature(self, feature: Feature, is_first: bool) -> None:
@@ -180,10 +188,32 @@ class Configuration:
         if lines and sorted(tables_of_paths.values()) != sorted(map(str, range(len(self._table_limits)))):
             settings.refuse(lines[0], "a mapping that does not use each table once")
 
-    def _read_effort(self) -> int:
+    def _read_chart(self) -> dict[str, Any]:
+        """The description of a hierarchical model. Its last table is the glue, which csmt's search has built in."""
+        settings, files = self._settings, self.files
+        settings.choice("non-terminals", ["X"])
+        spans = settings.take("max-chart-span")
+        if len({line.text for line in spans[:-1]}) > 1:
+            settings.refuse(spans[0], "rule tables with different spans")
+        for feature in self.features:
+            if feature.kind in ("Distortion", "LexicalReordering", "InputFeature"):
+                settings.refuse(feature.line, f"the feature {feature.kind} in a hierarchical model")
+            elif feature.kind in _LANGUAGE_MODELS and any(map(is_kenlm_binary, files.language_models.values())):
+                settings.refuse(feature.line, "a binary language model in a hierarchical model", "Name its ARPA file")
+        files.has_gaps = True
+        if len(files.tables) < len(self._table_limits):  # a binary one, which was refused
+            return {}
+        if len(files.tables) < 2 or len(files.tables[-1].features) != 1:
+            raise CsmtError(f"{settings.name}:1: a hierarchical model needs a rule table, then glue with one score")
+        glue = files.tables.pop()
+        self._table_limits.pop()
+        next(feature for feature in self.features if feature.parts == glue.features).parts = ("glue",)
+        max_span = spans[0].integer(spans[0].text, 1, MAX_SPAN) if spans else 20
+        return {"decoder": "hiero", "max_span": max_span, "glue_scores": read_glue(glue.path)}
+
+    def _read_effort(self, is_cube: bool) -> int:
         """csmt has one search with one dial. Moses' default effort gives its default, and others are in proportion."""
         settings = self._settings
-        is_cube = settings.choice("search-algorithm", ["0", "1"]) == "1"
         settings.choice("cube-pruning-diversity", ["0"])
         stack, pops = (settings.integer(name, 0, 1) / default for name, default in _DEFAULT_EFFORTS.items())
         effort = ((pops or stack) if is_cube else (stack or pops)) or 1

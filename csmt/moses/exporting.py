@@ -9,22 +9,24 @@ from pathlib import Path
 
 import numpy as np
 
-from csmt.arrays import Array, Ragged, offsets_of, ranges, sort_keys
+from csmt.arrays import Array, Ragged, offsets_of, pack, ranges, sort_keys
 from csmt.errors import CsmtError
 from csmt.ext.moses_table import print_links, print_probabilities, print_words
 from csmt.lm.arpa import write_arpa
 from csmt.lm.automaton import to_ngrams
-from csmt.model.description import Description, LanguageModel, TextSettings
+from csmt.model.description import MAX_SPAN, Description, LanguageModel, TextSettings
 from csmt.model.language_models import KENLM_FILE
 from csmt.model.model import LANGUAGE_MODELS, Model
 from csmt.moses.configuration import HIERARCHICAL_NOTE, PENALTIES
 from csmt.moses.escaping import escape
+from csmt.moses.hierarchical import GAP, HEAD, glue_text, with_gap_links
 from csmt.progress import say, track
 from csmt.storage import load_arrays, replacing_folder, require_replaceable, write_manifest
-from csmt.tables.options import REORDERING_FEATURES
+from csmt.tables.options import FIRST_GAP, REORDERING_FEATURES, SECOND_GAP
 from csmt.text.reading import FilePath
 
 PHRASE_TABLE, REORDERING_TABLE, INI, LISTING = "phrase-table.gz", "reordering-table.gz", "moses.ini", "export.json"
+GLUE = "glue-grammar"
 
 _BLOCK_OPTIONS = 200_000
 _FACTORS = "input-factor=0 output-factor=0"
@@ -34,13 +36,13 @@ def export_moses(model: FilePath, out: FilePath) -> list[str]:
     """Write tables, language models and moses.ini. Returns the names of the features that Moses lacks."""
     opened, out = Model(model), Path(out)
     description = opened.description
-    if description.decoder != "phrase":
-        raise CsmtError(f"{opened.folder}: only phrase-based models can be exported")
     spell = str if "moses_features" in description.about else escape  # an imported model is escaped already
     source, target = (list(map(spell, side.words)) for side in (opened.source_words, opened.target_words))
     require_replaceable(out, LISTING)
     with replacing_folder(out) as draft:
         longest = _write_tables(opened, source, target, draft)
+        if description.has_gaps:
+            (draft / GLUE).write_text(glue_text(*description.glue_scores), encoding="utf-8", newline="\n")
         for lm in _plain_models(description):
             _write_language_model(opened.folder / LANGUAGE_MODELS / lm.name, lm, target, draft / _file_of(lm))
         # Moses cannot read a path with a space or a #, so those are left relative to the folder.
@@ -84,10 +86,14 @@ def _write_language_model(folder: Path, lm: LanguageModel, spellings: list[str],
 def _features(description: Description, place: Path) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     """Each feature's name, its line, and csmt's names for its values."""
     for kind, (part, _) in PENALTIES.items():
-        yield f"{kind}0", kind, (part,)
+        if not (description.has_gaps and kind == "Distortion"):
+            yield f"{kind}0", kind, (part,)
     name, parts = "TranslationModel0", description.table_features
     keys = f"num-features={len(parts)} table-limit={description.table_limit} {_FACTORS}"
     yield name, f"PhraseDictionaryMemory name={name} {keys} path={place / PHRASE_TABLE}", parts
+    if description.has_gaps:
+        name = "TranslationModel1"
+        yield name, f"PhraseDictionaryMemory name={name} num-features=1 {_FACTORS} path={place / GLUE}", ("glue",)
     if description.reordering != "none":
         name, unit = "LexicalReordering0", "hier" if description.reordering == "hierarchical" else "wbe"
         keys = f"num-features=6 type={unit}-msd-bidirectional-fe-allff {_FACTORS}"
@@ -107,6 +113,10 @@ def _ini(description: Description, features: list[tuple[str, str, tuple[str, ...
         "feature": [line for _, line, _ in features],
         "weight": [f"{name}= {' '.join(str(weights[part]) for part in parts)}" for name, _, parts in features],
     }
+    if description.has_gaps:
+        del sections["distortion-limit"]
+        sections |= {"mapping": ["0 T 0", "1 T 1"], "search-algorithm": [3], "non-terminals": ["X"], "inputtype": [3]}
+        sections["max-chart-span"] = [description.max_span, MAX_SPAN]
     return "\n".join(f"[{name}]\n" + "".join(f"{line}\n" for line in lines) for name, lines in sections.items())
 
 
@@ -115,6 +125,8 @@ def _write_tables(model: Model, source: list[str], target: list[str], folder: Pa
     table = model.table.options
     phrases = Ragged.concatenate(model.table.source_phrases())
     source_bytes, target_bytes = ([word.encode() for word in side] for side in (source, target))
+    for spellings in (source_bytes, target_bytes):
+        spellings[FIRST_GAP] = spellings[SECOND_GAP] = GAP
     row_offsets = table.row_offsets.astype(np.int64)
     sizes = np.diff(row_offsets)
     reorderings = print_probabilities(table.reorderings)
@@ -128,8 +140,12 @@ def _write_tables(model: Model, source: list[str], target: list[str], folder: Pa
                 print_words(sources.values.astype(np.int64), sources.offsets, source_bytes),
                 print_words(options.words.astype(np.int64), word_offsets, target_bytes),
             ]
+            links = options.links.astype(np.uint64)
+            if model.description.has_gaps:
+                pairs = [[side + HEAD + b" " for side in sides] for sides in pairs]
+                links = with_gap_links(sources, Ragged(options.words, word_offsets), links)
             rests = [
-                [print_probabilities(options.scores), print_links(options.links.astype(np.uint64), word_offsets)],
+                [print_probabilities(options.scores), print_links(links, word_offsets)],
                 [[reorderings[row] for row in options.reordering_ids.tolist()]],
             ]
             for file, rest in zip(files, rests, strict=False):
@@ -142,7 +158,8 @@ def _blocks(phrases: Ragged, sizes: Array, spellings: list[bytes]) -> list[Array
     """Rows in the order of their first words, cut only where that word changes, so that blocks sort alone."""
     ranks = np.empty(len(spellings), np.int64)
     ranks[sorted(range(len(spellings)), key=lambda word: spellings[word] + b" ")] = np.arange(len(spellings))
-    firsts, rows = sort_keys(ranks[phrases.values[phrases.offsets[:-1]]])
+    leading, following = (phrases.values.take(phrases.offsets[:-1] + at, mode="clip") for at in (0, 1))
+    firsts, rows = sort_keys(pack(ranks[leading], ranks[following] * (leading == FIRST_GAP), len(ranks)))
     starts = np.flatnonzero(np.diff(firsts, prepend=-1))
     blocks = offsets_of(sizes[rows])[starts] // _BLOCK_OPTIONS
     return np.split(rows, starts[np.flatnonzero(np.diff(blocks)) + 1])

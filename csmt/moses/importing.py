@@ -59,7 +59,7 @@ def import_moses(
 
 def _read_model(settings: Settings) -> tuple[Description, Files]:
     configuration = Configuration(settings)
-    settings.choice("inputtype", ["0"], _FOR_LATTICES)
+    settings.choice("inputtype", ["0", *["3"] * configuration.files.has_gaps], _FOR_LATTICES)
     if configuration.input_feature:
         settings.refuse(configuration.input_feature.line, "the feature InputFeature", _FOR_LATTICES)
     for name in ("threads", "verbose"):  # these belong to a run, not to a model

@@ -11,9 +11,10 @@ from csmt.errors import CsmtError
 from csmt.ext.moses_table import Lexicon
 from csmt.moses.configuration import Files, TableFile
 from csmt.moses.entries import Entries, read_entries
+from csmt.moses.hierarchical import read_rules, rule_lexicon
 from csmt.parallel import map_in_order
 from csmt.progress import track
-from csmt.tables.options import MAX_SOURCE_LENGTH, NO_IDS, NO_REORDERINGS, REORDERING_FEATURES, Options
+from csmt.tables.options import FIRST_GAP, MAX_SOURCE_LENGTH, NO_IDS, NO_REORDERINGS, REORDERING_FEATURES, Options
 from csmt.tables.table import PhraseTable, save_shards
 from csmt.text.reading import plain_suffix
 from csmt.text.vocabulary import N_RESERVED, Vocabulary
@@ -53,7 +54,8 @@ class TableCompiler:
 
     def __init__(self, files: Files, scratch: Path) -> None:
         self._files, self._scratch = files, scratch
-        self._lexicons = Lexicon(N_RESERVED), Lexicon(N_RESERVED)
+        self._lexicons = [rule_lexicon() if files.has_gaps else Lexicon(N_RESERVED) for _ in range(2)]
+        self._n_reserved = len(self._lexicons[0])
         self._n_columns = sum(len(table.features) for table in files.tables)
         self._n_shards = math.ceil((1 + sum(_text_size(table.path) for table in files.tables)) / _SHARD_BYTES)
         self._n_pieces = [0] * self._n_shards
@@ -64,7 +66,7 @@ class TableCompiler:
         list(map_in_order(lambda read: read(), [self._deal_tables, self._read_reorderings], threads))
         shards = map_in_order(self._index, range(self._n_shards), threads)
         save_shards(folder, [PhraseTable.load(shard) for shard in track(shards, "indexing phrases", self._n_shards)])
-        return [Vocabulary(map(bytes.decode, lexicon.spellings())) for lexicon in self._lexicons]
+        return [Vocabulary(map(bytes.decode, lexicon.spellings()[self._n_reserved :])) for lexicon in self._lexicons]
 
     def _read_reorderings(self) -> None:
         if self._files.reordering:
@@ -76,6 +78,8 @@ class TableCompiler:
             n_scores, n_entries = len(table.features), 0
             padding = [(0, 0), (first_column, self._n_columns - first_column - n_scores)]
             for entries in read_entries(table.path, n_scores, *self._lexicons):
+                if self._files.has_gaps:
+                    entries = read_rules(entries, table.path, n_entries)
                 self._deal(replace(entries, scores=np.pad(entries.scores, padding)), table.path)
                 n_entries += len(entries)
             if not n_entries:
@@ -87,7 +91,8 @@ class TableCompiler:
         usable = np.flatnonzero((lengths > 0) & (lengths <= self._files.max_phrase_length))  # as in Moses
         if (longest := lengths[usable].max(initial=0)) > MAX_SOURCE_LENGTH:
             raise CsmtError(f"{path}: a source phrase has {longest} words; set max-phrase-length to 64 or less")
-        first_words = entries.sources.values[entries.sources.offsets[usable]].astype(np.int64)
+        firsts = entries.sources.offsets[usable]
+        first_words = entries.sources.values[firsts + (entries.sources.values[firsts] == FIRST_GAP)].astype(np.int64)
         shards, members = group(first_words % self._n_shards)
         for at, shard in enumerate(shards.tolist()):
             with open(self._scratch / f"entries-{shard}", "ab") as file:
@@ -111,8 +116,8 @@ class TableCompiler:
             NO_IDS, entries.scores, targets.offsets, targets.values, entries.links, NO_IDS, ids, reorderings
         )
         sources = entries.sources.with_values(entries.sources.values.astype(np.int32))
-        folder = self._scratch / f"table-{shard}"
-        PhraseTable.from_phrases(sources, options, N_RESERVED + len(self._lexicons[0])).save(folder)
+        folder, n_words = self._scratch / f"table-{shard}", N_RESERVED + len(self._lexicons[0]) - self._n_reserved
+        PhraseTable.from_phrases(sources, options, n_words).save(folder)
         return folder
 
 

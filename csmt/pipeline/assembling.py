@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from csmt.decoding.phrase import search_features
+from csmt.decoding.decoder import search_features
 from csmt.decoding.source_lattices import arc_features
 from csmt.model import model as layout
 from csmt.model.description import Description
@@ -14,7 +14,7 @@ from csmt.tables.options import REORDERING_FEATURES
 from csmt.text.vocabulary import Vocabulary
 
 # Near those that tuning finds on most corpora, as a corpus too small to tune on keeps them.
-_STARTING_WEIGHTS = {
+STARTING_WEIGHTS = {
     "inverse_phrase": 0.07,
     "inverse_lexical": 0.06,
     "phrase": 0.07,
@@ -27,6 +27,8 @@ _STARTING_WEIGHTS = {
     "word_penalty": -0.2,
     "phrase_penalty": 0.04,
     "added": 0.1,
+    "label_fit": 0.01,
+    "label_mismatch": 0.05,
 } | dict.fromkeys(REORDERING_FEATURES, 0.04)
 
 
@@ -48,5 +50,5 @@ def assemble(
     layout.save_vocabularies(folder, source, target)
 
     text = replace(description.text, capitalize=json.loads((tokens / "capitalize.json").read_text()))
-    weights = {name: _STARTING_WEIGHTS.get(name, 0.0) for name in search_features(description)} | arc_features(text)
+    weights = {name: STARTING_WEIGHTS.get(name, 0.0) for name in search_features(description)} | arc_features(text)
     layout.seal(folder, replace(description, text=text, weights=weights))

@@ -11,10 +11,12 @@ from csmt.alignment.decoding import SYMMETRIZATIONS
 from csmt.errors import CsmtError
 from csmt.lm.classes import MAX_CLASSES
 from csmt.lm.ngrams import MAX_ORDER
-from csmt.model.description import DEFAULT_BEAM, MAX_BEAM, TextSettings
+from csmt.model.description import CHART_DECODERS, DEFAULT_BEAM, MAX_BEAM, REORDERINGS, MAX_SPAN, TextSettings
 from csmt.morphology import approximation, registry
 from csmt.morphology.segmenter import Reversible
-from csmt.tables.features import FEATURES, MOSES_FEATURES
+from csmt.tables.features import FEATURES, MOSES_FEATURES, RULE_FEATURES
+from csmt.tables.labellings import MAX_LABELS
+from csmt.tables.rule_occurrences import MAX_FRAME_LENGTH
 from csmt.text.language import Language
 from csmt.tuning.tuner import METRICS, OPTIMIZERS
 
@@ -33,13 +35,14 @@ class Recipe:
     source_lang: str
     target_lang: str
     preset: str = setting("standard", "moses is Moses' feature set on whole words", ("standard", "moses"))
-    decoder: str = setting("phrase", "the kind of model", ("phrase",))
+    decoder: str = setting("phrase", "the kind of model", ("phrase", "forced", *CHART_DECODERS))
 
     unit: str = setting("word", "char translates letter by letter, for spelling and transliteration", ("word", "char"))
     tokenized: bool = setting(False, "the text is tokenised already, and so will be the input and output")
     casing: str = setting("truecase", "how letter case is handled", ("truecase", "recase", "none"))
     buckwalter: bool = setting(False, "the Arabic source is in Buckwalter's transliteration")
     normalize_arabic: bool = setting(False, "give alifs, digits and punctuation one spelling")
+    protect: bool = setting(False, "carry tags, numbers, addresses and placeholders through unchanged")
     max_length: int = setting(100, "skip pairs with more tokens on a side", range(1, 1001))
 
     segmenter: str = setting("none", "how to split source words; a+b gives the decoder both")
@@ -54,15 +57,25 @@ class Recipe:
     max_phrase_length: int = setting(7, "in tokens", range(1, 33))
     features: str = setting(",".join(FEATURES), "the table features, with commas between")
     augment: bool = setting(True, "give every source word an option of its own")
-    reordering: str = setting("word", "the lexicalised reordering model", ("word", "hierarchical", "none"))
+    reordering: str = setting("hierarchical", "the lexicalised reordering model", REORDERINGS)
     smooth_reordering: bool = setting(True, "let rare phrases reorder as others with their edge words do")
     distortion_limit: int = setting(6, "how many words a phrase may move; 0 is monotone", range(1001))
+    significance: str = setting("none", "drop phrase pairs that chance could explain", ("none", "light", "strong"))
+    derivations: int = setting(20, "how many of each pair --decoder forced counts phrases in", range(1, 10_001))
+    interpolation: int = setting(50, "the percentage of heuristic probabilities in --decoder forced", range(101))
+
+    max_span: int = setting(20, "how many words a hierarchical rule may cover", range(1, MAX_SPAN + 1))
+    min_gap: int = setting(1, "the fewest source words that a gap is cut from", range(1, MAX_FRAME_LENGTH))
+    loose_rules: bool = setting(False, "also cut gaps from phrases with unlinked words at their edges")
+    target_trees: Path | None = setting(None, "for --decoder syntax: a parse of each target, in brackets or CoNLL-U")
+    parser: str = setting("", "for --decoder syntax without trees: a spaCy model, such as en_core_web_sm")
+    labels: int = setting(20, "how many clusters of phrases --decoder poms makes", range(1, MAX_LABELS + 1))
 
     lm: Path | None = setting(None, "an ARPA or KenLM binary file, in place of the estimated word model")
     lm_order: int = setting(4, "of the word language model", range(1, MAX_ORDER + 1))
-    classes: int = setting(0, "of the word-class language model; 0 for none", range(MAX_CLASSES + 1))
+    classes: int = setting(100, "of the word-class language model; 0 for none", range(MAX_CLASSES + 1))
     class_order: int = setting(6, "of the word-class language model", range(1, MAX_ORDER + 1))
-    bilingual_order: int = setting(0, "of the bilingual language model; 0 for none", range(MAX_ORDER + 1))
+    bilingual_order: int = setting(3, "of the bilingual language model; 0 for none", range(MAX_ORDER + 1))
 
     beam: int = setting(DEFAULT_BEAM, "the model's default search effort", range(1, MAX_BEAM + 1))
     metric: str = setting("bleu", "what tuning improves", METRICS)
@@ -90,6 +103,7 @@ class Recipe:
             normalize_arabic=self.normalize_arabic,
             buckwalter=self.buckwalter,
             casing=self.casing,
+            protect=self.protect,
         )
 
 
@@ -98,6 +112,8 @@ SETTING_TYPES = typing.get_type_hints(Recipe)
 
 _MOSES = {"features": ",".join(MOSES_FEATURES), "augment": False, "reordering": "word", "classes": 0}
 _MOSES |= {"smooth_reordering": False, "bilingual_order": 0}
+_RULES = {"features": ",".join(RULE_FEATURES), "reordering": "none", "bilingual_order": 0}
+_MOSES_RULES = {"features": _MOSES["features"], "max_phrase_length": 5, "min_gap": 2, "loose_rules": True}
 _CHARACTERS = {"casing": "none", "distortion_limit": 0, "reordering": "none", "lm_order": 7, "max_length": 250}
 _CHARACTERS |= {"classes": 0}
 
@@ -117,9 +133,13 @@ def make_recipe(source_lang: str, target_lang: str, **given: Any) -> Recipe:
             "segmenter": registry.default_segmenters(source),
             "target_segmenter": registry.WHOLE_WORDS if "lm" in given else registry.default_target_segmenter(target),
             "approximations": 3 * (source in approximation.LANGUAGES),
+            "protect": not given.get("buckwalter"),
             "normalize_arabic": source == "ar",
             "romanize": source == "ar" and target not in _ARABIC_SCRIPT,
         }
+    if given.get("decoder") in CHART_DECODERS:
+        chosen |= _RULES | (_MOSES_RULES if is_moses else {})
+        chosen["segmenter"] = chosen.get("segmenter", registry.WHOLE_WORDS).split("+")[-1]
     recipe = Recipe(source, target, **chosen | given)
     _check_together(recipe)
     return recipe
@@ -150,13 +170,14 @@ def _checked(name: str, value: Any) -> Any:
 
 
 def _check_together(recipe: Recipe) -> None:
+    has_gaps = recipe.decoder in CHART_DECODERS
     for name in recipe.table_features:
-        if name not in FEATURES:
-            raise CsmtError(f"--features must be among {', '.join(FEATURES)}, not {name!r}")
+        if name not in (known := RULE_FEATURES if has_gaps else FEATURES):
+            raise CsmtError(f"--features must be among {', '.join(known)}, not {name!r}")
     for name in recipe.segmenters:
-        registry.segmenter_class(name)(Language(recipe.source_lang))
+        registry.new_segmenter(name, Language(recipe.source_lang))
     splits_target = not registry.keeps_words_whole(recipe.target_segmenter)
-    joiner = registry.segmenter_class(recipe.target_segmenter)(Language(recipe.target_lang))
+    joiner = registry.new_segmenter(recipe.target_segmenter, Language(recipe.target_lang))
     splits_source = not all(map(registry.keeps_words_whole, recipe.segmenters))
     conflicts = {
         f"--target-segmenter cannot be {recipe.target_segmenter}, whose words cannot be joined again": (
@@ -172,6 +193,17 @@ def _check_together(recipe: Recipe) -> None:
         "--approximations is for Turkish and Arabic sources": (
             recipe.approximations and recipe.source_lang not in approximation.LANGUAGES
         ),
+        f"--decoder {recipe.decoder} reads no lattices, so it takes one --segmenter": (
+            has_gaps and len(recipe.segmenters) > 1
+        ),
+        f"--decoder {recipe.decoder} takes no --reordering, no --bilingual-order and no --max-phrase-length over 10": (
+            has_gaps
+            and (recipe.reordering != "none" or recipe.bilingual_order or recipe.max_phrase_length > MAX_FRAME_LENGTH)
+        ),
+        "--decoder syntax needs either --target-trees or --parser, and no other decoder takes them": (
+            bool(recipe.target_trees) + bool(recipe.parser) != (recipe.decoder == "syntax")
+        ),
+        "--protect is for raw text in words": recipe.protect and (recipe.tokenized or recipe.unit == "char"),
         "--buckwalter is for an Arabic source": recipe.buckwalter and recipe.source_lang != "ar",
     }
     for message, applies in conflicts.items():

@@ -11,10 +11,10 @@ from csmt.parallel import map_in_order
 from csmt.progress import track
 from csmt.storage import load_arrays, save_arrays
 from csmt.tables.aligned import AlignedCorpus
-from csmt.tables.features import FEATURES, MAX_DISCOUNTED_COUNT, Evidence, Side
+from csmt.tables.features import COUNTS, FEATURES, MAX_DISCOUNTED_COUNT, Evidence, Side
 from csmt.tables.numbering import PhraseIds, number_phrases
 from csmt.tables.options import NO_IDS, NO_REORDERINGS, Options
-from csmt.tables.pairs import Pairs, count_pairs, extract_instances, single_word_instances
+from csmt.tables.pairs import Pairs, count_pairs, extract_instances, novel_instances, single_word_instances
 from csmt.tables.reordering import EdgeWords, plain_scores
 from csmt.tables.table import PhraseTable, index_shard, save_shards
 
@@ -71,8 +71,7 @@ class TableBuilder:
         corpus, recipe, starts = self.corpus, self.recipe, self._starts[shard]
         instances = extract_instances(corpus, starts, recipe.max_length, recipe.reordering == "hierarchical")
         if self._n_novel is not None:
-            firsts = starts[instances["start"]]
-            instances = instances.compress(self._n_novel[firsts + instances["source_length"]] > self._n_novel[firsts])
+            instances = novel_instances(instances, starts, self._n_novel)
         if recipe.augment:
             instances = np.concatenate([instances, single_word_instances(corpus, starts, instances)])
         sources = number_phrases(corpus.source.values, starts, self._source_room[starts])
@@ -92,7 +91,7 @@ class TableBuilder:
         kept = kept[order]
         scores = np.empty((len(kept), len(self.recipe.features)), np.float32)
         for column, name in enumerate(self.recipe.features):
-            scores[:, column] = FEATURES[name](evidence)[kept]
+            scores[:, column] = (FEATURES | COUNTS)[name](evidence)[kept]
         folder = self.scratch / f"table-{shard}"
         PhraseTable(trie, word_rows, self._options(pairs.take(kept), scores, row_lengths)).save(folder)
         return folder

@@ -12,6 +12,7 @@ REORDERING_FEATURES = tuple(
     for orientation in ("monotone", "swap", "discontinuous")
 )
 N_ORIENTATIONS = 3
+FIRST_GAP, SECOND_GAP = 1, 2  # among the words of a hierarchical rule, numbered in source order
 MAX_SOURCE_LENGTH = 64  # the bits of a link mask
 
 NO_IDS = np.zeros(0, np.uint8)

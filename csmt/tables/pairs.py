@@ -40,6 +40,12 @@ def extract_instances(corpus: AlignedCorpus, starts: Array, max_length: int, is_
     return np.frombuffer(extract_phrases(corpus, starts, max_length, is_hierarchical), INSTANCE)
 
 
+def novel_instances(instances: Array, starts: Array, n_novel: Array) -> Array:
+    """Those with a novel source word. `n_novel` counts such words before each position."""
+    firsts = starts[instances["start"]]
+    return instances.compress(n_novel[firsts + instances["source_length"]] > n_novel[firsts])
+
+
 def single_word_instances(corpus: AlignedCorpus, starts: Array, instances: Array) -> Array:
     """For the words that only longer phrases cover: a pair for each link, or with nothing if they never have one."""
     words = corpus.source.values[starts]

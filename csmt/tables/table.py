@@ -2,7 +2,7 @@
 
 Phrases are sharded by their first word, a trie to a shard, so that no step needs the whole table in memory.
 A phrase's row is its id in its trie, after the rows of earlier shards. Every prefix of a phrase has a row too.
-A hierarchical rule is a phrase pair with gaps among its words, as the ids 1 and 2. It is sharded by its first real word.
+A hierarchical rule is a phrase pair with gaps among its words, as the ids 1 and 2. Sharding skips a leading gap.
 """
 
 from collections.abc import Iterator, Sequence
