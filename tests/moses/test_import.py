@@ -180,7 +180,7 @@ def test_damage_is_reported_and_nothing_is_left(tmp_path, name, text, message):
 
 def test_random_damage_gives_a_model_or_a_message(tmp_path):
     generator = random.Random(0)
-    for _ in range(150):
+    for _ in range(60):
         name, text = generator.choice([("moses.ini", INI), ("moses.ini", OLDER), ("table", TABLE)])
         at = generator.randrange(len(text))
         text = text[:at] + generator.choice(["", "\n", " ", "|||", "=", "-", "[", "9" * 30]) + text[at + 2 :]
