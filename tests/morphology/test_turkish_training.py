@@ -90,7 +90,13 @@ def test_a_policy_is_learnt_from_links():
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("Acc", "expected a morpheme"), ("Acc drop", "expected"), ("Akk keep", "'Akk'"), ("Nuon:Acc keep", "'Nuon'")],
+    [
+        ("Acc", "expected a morpheme"),
+        ("#\rAcc keep\rPl keep", "expected"),
+        ("Acc drop", "expected"),
+        ("Akk keep", "'Akk'"),
+        ("Nuon:Acc keep", "'Nuon'"),
+    ],
 )
 def test_a_bad_policy_is_refused(line, message, tmp_path):
     (tmp_path / "policy").write_text(f"Pl merge\n{line}\n")

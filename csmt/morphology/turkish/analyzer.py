@@ -34,6 +34,7 @@ from csmt.text.reading import FilePath
 
 UNKNOWN = "Unknown"
 
+_DEVOICED = dict(zip("bcdg", "pçtk", strict=True))
 _BEAM = 4.5  # context seldom makes up a larger gap in log probability
 _MAX_READINGS = 6
 _GUESSED_LETTER_COST = 1.5
@@ -115,6 +116,14 @@ class TurkishAnalyzer:
             segments[f"{root}\n{tags}"] if "+" in tags or tags == "Ques" else (word,)
             for word, (_, root, tags) in zip(words, self.analyze(words), strict=True)
         ]
+
+    def segment_with_root(self, word: str, root: str) -> Segments:
+        """The likeliest segments of a word if its root is this noun, which the lexicon need not hold; or none."""
+        readings = [
+            tags for found, tags in guess(word) if root in (found, found[:-1] + _DEVOICED.get(found[-1], found[-1]))
+        ]
+        best = max(readings, key=lambda tags: self._prior.score("", tags), default=None)
+        return (root, *self._split(self.policy, root, best)[1:]) if best else ()
 
     def roots(self, word: str) -> list[str]:
         """The roots that a word may have, the likeliest first. Names, numbers and the like have none."""

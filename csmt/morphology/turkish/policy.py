@@ -1,5 +1,6 @@
 """Whether to keep, merge or delete each morpheme (Mermer et al. 2009, section 2.1), from a file or from word links."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -25,7 +26,7 @@ _MIN_SHARED_SHARE = 0.35
 def read_policy(path: FilePath = DEFAULT_POLICY) -> dict[str, str]:
     policy = {}
     for number, line in numbered_lines(path):
-        if fields := line.partition("#")[0].split():
+        if fields := re.sub("#[^\r]*", "", line).split():  # a file with only CR line ends is not one comment
             pos, _, tag = fields[0].rpartition(":")
             where = f"{name_of(path)}:{number}"
             if len(fields) != 2 or fields[1] not in ACTIONS:
