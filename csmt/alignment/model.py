@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csmt.alignment.units import STEM_LENGTHS, Sentences
+from csmt.alignment.units import Sentences
 from csmt.arrays import Array, Ragged
 from csmt.ext.hmm import PairTable, Side, link_posteriors
 from csmt.storage import load_arrays, save_arrays
@@ -74,7 +74,7 @@ class Model:
     @classmethod
     def load(cls, folder: Path) -> "Model":
         """The caller has checked the files against its manifest."""
-        lexicons = [Lexicon(**load_arrays(folder / f"lexicon{level}")) for level in range(len(STEM_LENGTHS) + 1)]
+        lexicons = [Lexicon(**load_arrays(level)) for level in sorted(folder.glob("lexicon*"))]
         return cls(lexicons, [Habits(**load_arrays(folder / side)) for side in SIDES])
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csmt.alignment.model import Habits, Lexicon, Model
+from csmt.alignment.model import Model
 from csmt.alignment.training import train_model
 from csmt.alignment.units import Sentences, Units
 from csmt.arrays import Array, Ragged, offsets_of
@@ -51,16 +51,12 @@ class HypothesisAligner:
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, {"words": self.units.words.to_array()})
-        for side, habits in enumerate(self.model.habits):
-            save_arrays(folder / f"habits{side}", vars(habits))
-        for level, lexicon in enumerate(self.model.lexicons):
-            save_arrays(folder / f"lexicon{level}", lexicon.arrays)
+        self.model.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "HypothesisAligner":
         units = Units.of(Vocabulary.from_array(load_arrays(folder)["words"]))
-        lexicons = [Lexicon(**load_arrays(part)) for part in sorted(folder.glob("lexicon*"))]
-        return cls(units, Model(lexicons, [Habits(**load_arrays(part)) for part in sorted(folder.glob("habits*"))]))
+        return cls(units, Model.load(folder))
 
 
 def _describe(units: Units, vocabulary: Vocabulary, corpus: Ragged) -> Sentences:

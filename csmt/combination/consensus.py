@@ -11,13 +11,10 @@ from csmt.combination.hypotheses import Hypotheses, Output, Speller
 from csmt.combination.lattice import Lattice, Paths
 from csmt.combination.networks import Networks
 from csmt.combination.outside import OutsideLm
-from csmt.combination.reliability import Reliability
+from csmt.combination.reliability import Reliability, guess_chances
 from csmt.combination.sentence import Sentence
 from csmt.metrics import mbr
 from csmt.text.marks import visible
-
-# Without references, an n-gram that all systems hold is taken to be right with this chance for each of its words.
-_UNTUNED_CHANCE = 0.8
 
 
 @dataclass(frozen=True)
@@ -71,10 +68,7 @@ class Consensus:
     def lattice(self, sentence: Sentence) -> Lattice:
         links = self.aligner.link(sentence.tokens.vocabulary, sentence.tokens.words)
         networks = Networks.build(sentence.hypotheses, sentence.tokens, *links, self.style)
-        if self.reliability:
-            chances = self.reliability.chances(sentence)
-        else:
-            chances = sentence.agreement * _UNTUNED_CHANCE**sentence.ngrams.lengths
+        chances = self.reliability.chances(sentence) if self.reliability else guess_chances(sentence)
         return Lattice(sentence, networks, chances, self.lm)
 
     def spell(self, lattice: Lattice, paths: Paths) -> list[list[str]]:

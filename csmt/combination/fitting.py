@@ -9,7 +9,7 @@ from csmt.arrays import Array, offsets_of
 from csmt.combination.aligning import HypothesisAligner
 from csmt.combination.consensus import Consensus
 from csmt.combination.hypotheses import Hypotheses, Speller
-from csmt.combination.lattice import DEFAULT_WEIGHTS, Lattice
+from csmt.combination.lattice import DEFAULT_WEIGHTS, UNTUNED_WEIGHTS, Lattice
 from csmt.combination.outputs import System
 from csmt.combination.outside import OutsideLm
 from csmt.combination.reliability import Reliability, style_weights
@@ -38,7 +38,7 @@ def untuned(systems: Sequence[System], speller: Speller, lm: OutsideLm | None, t
     trust = trust_by_agreement(likeness(lines))
     rows = list(zip(*lines, strict=True))[:: len(lines[0]) // _SAMPLE_LINES + 1]
     aligner = HypothesisAligner.train([list(map(speller.words, dict.fromkeys(row))) for row in rows], threads)
-    weights = np.array(list(DEFAULT_WEIGHTS.values()))
+    weights = np.array(list(UNTUNED_WEIGHTS.values()))
     return Consensus([system.name for system in systems], trust, trust, speller, aligner, None, lm, weights)
 
 
@@ -58,7 +58,7 @@ class Fitter:
         """The tuned combination and its score; the best system alone, unless the combination beats it."""
         ranking = np.argsort(-self._scores, kind="stable").tolist()
         say(f"best system: {self._systems[ranking[0]].name}, {self._metric.name} {self._scores.max():.2f}")
-        tuned = self._tune(sorted(ranking), self._start.weights)
+        tuned = self._tune(sorted(ranking), np.array(list(DEFAULT_WEIGHTS.values())))
         if selects:
             chosen = select_systems(ranking, lambda members: self._try(sorted(members), tuned[0].weights))
             if len(chosen) < len(ranking):

@@ -13,7 +13,7 @@ from csmt.ext.confusion import LatticeSearch
 from csmt.text.vocabulary import END
 from csmt.tuning.pool import weigh
 
-# The features, with the weights that tuning starts from and that serve without it.
+# The features, with the weights that tuning starts from.
 ARC_WEIGHTS = {
     "words": -0.35,
     "empty_arcs": 0.0,
@@ -29,6 +29,8 @@ NGRAM_WEIGHTS = {
     "hypothesis_lm": 0.1,
 }
 DEFAULT_WEIGHTS = {**ARC_WEIGHTS, **NGRAM_WEIGHTS, "outside_lm": 0.05}
+# Without tuning, plain voting counts for more, so that what a minority adds stays out.
+UNTUNED_WEIGHTS = {**DEFAULT_WEIGHTS, "words": -0.7, "word_votes": 0.8, "empty_votes": 0.6}
 
 _BEAM = 8
 _LOG_SCALE = 1 / 3  # brings logarithms to the spread of the other features, which suits the tuner's steps

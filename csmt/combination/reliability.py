@@ -21,6 +21,7 @@ _IDENTITY_RIDGE = 30.0  # for the weights of single systems and words
 _NEWTON_STEPS = 7
 _MIN_SHARE = 1e-3
 _STYLE_SHARPNESS = 8.0
+_USUAL_PRECISION = 0.58
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,15 @@ class Reliability:
         common = self.common_words.lookup(vocabulary.words)[words]
         columns += [holders, common[:, None] == np.arange(N_RESERVED, len(self.common_words))]
         return np.column_stack(columns).astype(np.float32)
+
+
+def guess_chances(sentence: Sentence) -> Array:
+    """Without references: an n-gram's agreement, scaled so that each length has a usual precision on average."""
+    chances = np.zeros(len(sentence.ngrams))
+    for length, level in enumerate(sentence.ngrams.levels, 1):
+        if len(shares := sentence.agreement[level]):
+            chances[level] = _USUAL_PRECISION**length * shares / np.average(shares, weights=shares)
+    return chances
 
 
 def style_weights(sentences: Sequence[Sentence], references: Sequence[Tokens]) -> Array:

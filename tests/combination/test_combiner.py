@@ -1,10 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 import sacrebleu
 from combination.noisy_systems import spoil, systems, truth
 
 from csmt import Combiner, CsmtError
+from csmt.combination.trust import likeness, trust_by_score
 
 DEV, TEST = truth(0, 80), truth(1, 60)
 RATES = [0.15, 0.2, 0.2, 0.25, 0.6]
@@ -77,6 +79,20 @@ def test_references_teach_whose_capitals_to_follow():
         return {name: rows if name == "s0" else [row.lower() for row in rows] for name, rows in cased.items()}
 
     assert all(line[0].isupper() for line in texts(Combiner.fit(outputs(DEV), [DEV]), outputs(TEST)))
+
+
+@pytest.mark.parametrize("n_added", [1, 3, 8])
+def test_untuned_majorities_win_on_insertions_and_deletions(plain, n_added):
+    short = "they all went home before dark"
+    long = short + "".join(f" extra{n}" for n in range(n_added))
+    for majority, minority in ((short, long), (long, short)):
+        assert plain.combine([f"and {minority}", f"and {majority}", f"but {majority}"]).text == f"and {majority}"
+
+
+def test_near_copies_share_one_vote():
+    a, b, c = systems(DEV, [0.3] * 3).values()
+    first, second, *copies = trust_by_score(np.full(5, 30), likeness([a, b, c, c, [*c[:-5], *[""] * 5]]))
+    assert [second, sum(copies)] == pytest.approx([first, first], rel=0.1)
 
 
 def test_words_name_their_voters_and_keep_case_and_spacing(plain):
@@ -161,11 +177,11 @@ def test_command(run, tmp_path):
         for name, rows in systems(lines, [0.3] * 2).items():
             (tmp_path / folder / name).write_text("\r\n".join(rows))
     files, tuning = ["test/s0", "test/s1"], ["--tune", "dev", "--tune-reference", "dev.ref"]
-    # Two systems cannot outvote each other, so it takes a language model that knows the answers.
     lines = run("csmt", "combine", *files, *tuning, "--lm", "dev.ref", "--save", "c", cwd=tmp_path).stdout.splitlines()
     again = run("csmt", "combine", *files[::-1], "--load", "c", "--json", cwd=tmp_path).stdout.splitlines()
     assert [json.loads(line)["text"] for line in again] == lines
     assert json.loads(again[0])["words"][-1] == {"text": ".", "systems": ["s0", "s1"]}
+    # Two systems cannot outvote each other, so this takes the saved language model, which knows the answers.
     loaded = Combiner.load(tmp_path / "c")
     assert bleu(texts(loaded, [tmp_path / "dev/s0", tmp_path / "dev/s1"]), DEV) > bleu(spoil(DEV, 0, 0.3), DEV) + 10
     (tmp_path / "dev/s1").rename(tmp_path / "dev/s9")

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import pairwise, product
 
 import numpy as np
@@ -67,12 +68,18 @@ def test_search_equals_enumeration_with_features_counted_by_hand(consensus, monk
     weights = np.random.default_rng(seed).normal(size=len(lattice_module.DEFAULT_WEIGHTS))
     weights[list(lattice_module.DEFAULT_WEIGHTS).index("hypothesis_lm")] = 0
 
+    held = Counter()
+    for text in texts:
+        tokens = ["<", *text.split(), ">"]
+        held.update({tuple(tokens[i : i + n]) for n in range(1, 5) for i in range(len(tokens) - n + 1)})
+
     def ngram_score(text):
         tokens, total = ["<", *text.split(), ">"], 0
         for n in range(1, 5):
+            counts = [count for ngram, count in held.items() if len(ngram) == n]
             for start in range(n == 1, len(tokens) - n + 1):
-                share = np.mean([f" {' '.join(tokens[start : start + n])} " in f" < {t} > " for t in texts])
-                total += weights[6 + n] * share * 0.8**n + (weights[9 + n] if n > 1 and share else 0)
+                share = held[tuple(tokens[start : start + n])] / np.average(counts, weights=counts)
+                total += weights[6 + n] * share * 0.58**n + (weights[9 + n] if n > 1 and share else 0)
         ids = consensus.lm.vocabulary.lookup(text.split())
         return total + weights[-1] * consensus.lm.automaton.score(ids, np.array([0, len(ids)]))[0] / 3
 
