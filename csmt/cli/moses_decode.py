@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from csmt import __version__
+from csmt.decoding.derivations import Derivations
 from csmt.decoding.moses_lattices import BARRED_FEATURE, MARKUP_FEATURE, MosesLatticeBuilder
 from csmt.decoding.moses_output import Printer, links_text, weight_lines
 from csmt.decoding.translator import MAX_N_BEST, Translator
@@ -97,6 +98,7 @@ class Job:
             for first_line, block in read_blocks(self.input_file):
                 lines, name = block.split("\n"), name_of(self.input_file)
                 for texts, batch in translator.decode(lines, size, threads, name, first_line, bool(n_best)):
+                    assert isinstance(batch, Derivations)  # lines of Moses tokens are never cut into sentences
                     chosen = printer.choices(texts, batch)
                     if n_best:
                         _write(n_best, printer.n_best_lines(texts, batch, number))

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from csmt.arrays import Array, Ragged, offsets_of, pack, ranges, sort_keys
-from csmt.errors import CsmtError
 from csmt.ext.moses_table import print_links, print_probabilities, print_words
 from csmt.lm.arpa import write_arpa
 from csmt.lm.automaton import to_ngrams

@@ -140,8 +140,8 @@ def test_every_unsupported_setting_is_named_at_once(tmp_path):
     more = "OpSequenceModel path=x\nProbingPT path=x\nKENLM path=lm.arpa factor=1 oov-feature=1\n[weight]\nSparse_a= 1"
     ini = INI.replace("[weight]", more).replace("-msd-", "-mslr-").replace("0 T 0", "0 T 0\n0 G 0")
     with pytest.raises(CsmtError) as caught:
-        imported(tmp_path, ini + "[early-distortion-cost]\n1\n[search-algorithm]\n5\n")
-    named = "OpSequenceModel|ProbingPT|factor=1|oov-feature=1|Sparse_a|mslr|0 G 0|early-distortion-cost|algorithm 5"
+        imported(tmp_path, ini + "[early-distortion-cost]\n1\n[search-algorithm]\n7\n")
+    named = "OpSequenceModel|ProbingPT|factor=1|oov-feature=1|Sparse_a|mslr|0 G 0|early-distortion-cost|algorithm 7"
     assert all(name in str(caught.value) for name in [*named.split("|"), "text table", "factored"])
     assert "\n" not in str(caught.value)
 
