@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from csmt.alignment.aligner import Aligner as Aligner
     from csmt.combination.combiner import Combiner as Combiner
+    from csmt.decoding.explanation import explain as explain
     from csmt.decoding.translation import Translation as Translation
     from csmt.decoding.translator import Translator as Translator
     from csmt.errors import CsmtError as CsmtError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from csmt.pipeline.splitter import Splitter as Splitter
     from csmt.pipeline.training import train as train
     from csmt.pipeline.tuning import tune as tune
+    from csmt.pipeline.update import update as update
 
 __version__ = "0.1.0"
 
@@ -32,8 +34,10 @@ _HOMES = {
     "Translation": "decoding.translation",
     "Translator": "decoding.translator",
     "evaluate": "metrics.evaluation",
+    "explain": "decoding.explanation",
     "train": "pipeline.training",
     "tune": "pipeline.tuning",
+    "update": "pipeline.update",
 }
 __all__ = list(_HOMES)
 

@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--beam", type=int, metavar="N", help="search effort: lower is faster (default: the model's)")
     parser.add_argument("--n-best", type=int, metavar="N", help="list up to N distinct translations, with features")
     parser.add_argument("--json", action="store_true", help="an object a line, with scores, phrases and word links")
+    parser.add_argument("--glossary", metavar="FILE", help="terms and their translations, as CSV, TSV or TMX")
     words = sys.argv[1:] if argv is None else argv
     if {"-f", "-config", "--config"} & set(words) and not {"-h", "--help"} & set(words):
         from csmt.cli import moses_decode
@@ -33,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run(arguments: argparse.Namespace, translator: Translator | None = None) -> None:
-    translator = translator or Translator(arguments.model, beam=arguments.beam)
+    translator = translator or Translator(arguments.model, beam=arguments.beam, glossary=arguments.glossary)
     n_best = 1 if arguments.n_best is None else arguments.n_best
     n_done = 0
     for first_line, block in read_blocks("-"):

@@ -14,17 +14,23 @@ from csmt.pipeline.recipe import SETTING_TYPES, SETTINGS, flag
 from csmt.pipeline.training import train
 
 
+_FILES: dict[str, Any] = {"action": "extend", "nargs": "+", "type": Path, "metavar": "FILE"}
+
+
+def add_corpus(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--source", **_FILES, help="a sentence a line; repeat with --target for several corpora")
+    parser.add_argument("--target", **_FILES, help="its translations; several for one source are its references")
+    parser.add_argument("--pairs", **_FILES, default=[], help="sentence pairs as TSV, CSV or TMX; may be repeated")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    files: dict[str, Any] = {"action": "extend", "nargs": "+", "type": Path, "metavar": "FILE"}
-    parser.add_argument("--source", **files, help="a sentence a line; repeat with --target for several corpora")
-    parser.add_argument("--target", **files, help="its translations; several for one source are its references")
-    parser.add_argument("--pairs", **files, default=[], help="sentence pairs as TSV, CSV or TMX; may be repeated")
+    add_corpus(parser)
     parser.add_argument("--source-lang", required=True, metavar="CODE", help="such as tr, ar or en")
     parser.add_argument("--target-lang", required=True, metavar="CODE")
     parser.add_argument("--out", required=True, metavar="MODEL", help="the folder to write")
     parser.add_argument("--dev-source", metavar="FILE", help="sentences to tune on (default: some are held out)")
-    parser.add_argument("--dev-target", **files, help="their translations; repeat for more references")
-    parser.add_argument("--monolingual", **files, help="more target text, for the language models")
+    parser.add_argument("--dev-target", **_FILES, help="their translations; repeat for more references")
+    parser.add_argument("--monolingual", **_FILES, help="more target text, for the language models")
     parser.add_argument("--alignments", metavar="FILE", help="your own `0-0 1-2` word links; implies --tokenized")
     parser.add_argument("--longest-references", type=int, metavar="K", help="train on the K longest references only")
     parser.add_argument("--threads", type=int, metavar="N", help="default: one a core")

@@ -10,12 +10,16 @@ import numpy as np
 
 from csmt.arrays import Array, offsets_of
 from csmt.decoding.lattice import MAX_NODES, NOT_OWN, Lattices, TooLong, arc_type
+from csmt.decoding.overrides import Overrides
+from csmt.decoding.terms import Forced
+from csmt.decoding.transliteration import Transliterator, is_arabic_word
 from csmt.model.description import TextSettings
 from csmt.model.model import Model
 from csmt.morphology.arabic.orthography import romanize
 from csmt.morphology.registry import keeps_words_whole
 from csmt.morphology.segmenter import Segments
 from csmt.text.marks import MORPHEME, SPACING
+from csmt.text.markup import is_protected
 from csmt.text.memo import Memo
 from csmt.text.vocabulary import UNKNOWN
 
@@ -52,9 +56,16 @@ class Arc(NamedTuple):
     own_translation: tuple[str, ...] | None = None
 
 
+class Unspelled(tuple[str, ...]):
+    """A copied word that waits for the transliterator, which is quicker with a whole batch."""
+
+
 class LatticeBuilder:
-    def __init__(self, model: Model) -> None:
-        self._model, self._text = model, model.description.text
+    def __init__(
+        self, model: Model, overrides: Overrides | None = None, transliterator: Transliterator | None = None
+    ) -> None:
+        self._transliterator = transliterator
+        self._model, self._text, self.overrides = model, model.description.text, overrides
         self.features = list(arc_features(self._text))
         self._arc_type = arc_type(len(self.features))
         self._pack_arc = struct.Struct(f"5i{len(self.features)}f").pack
@@ -71,9 +82,13 @@ class LatticeBuilder:
         tokens = list(chain.from_iterable(sentences))
         token_offsets = offsets_of(list(map(len, sentences)))
         _require_short(np.diff(token_offsets), "tokens")
-        if UNKNOWN_FEATURE in self.features:
+        if UNKNOWN_FEATURE in self.features and not (self._text.protect or self.overrides):
             return self._assemble(self._plain_arcs(tokens), tokens, token_offsets)
-        pieces = list(map(self._pieces.__getitem__, self._cases(sentences, tokens, token_offsets)))
+        key_of = self._model.reader.keys.__getitem__
+        keys = [list(map(key_of, forms)) for forms in sentences] if self._splitters or self.overrides else []
+        pieces = list(map(self._pieces.__getitem__, self._cases(sentences, keys, tokens, token_offsets)))
+        if self.overrides:
+            self._override(self.overrides, pieces, keys, token_offsets)
         packed = list(map(attrgetter("arcs"), pieces))
         arcs = np.frombuffer(bytearray().join(packed), self._arc_type)
         n_arcs = np.fromiter(map(len, packed), np.int64, len(packed)) // arcs.itemsize
@@ -86,6 +101,9 @@ class LatticeBuilder:
         self, parts: tuple[Array, Array, list[tuple[str, ...]]], tokens: list[str], token_offsets: Array
     ) -> Lattices:
         arcs, n_nodes, own_translations = parts
+        if self._transliterator and (words := [own[0] for own in own_translations if isinstance(own, Unspelled)]):
+            spelled = self._transliterator.spell(words)
+            own_translations = [(spelled[own[0]],) if isinstance(own, Unspelled) else own for own in own_translations]
         nodes_before = offsets_of(n_nodes)
         node_offsets = nodes_before[token_offsets] + np.arange(len(token_offsets))
         _require_short(np.diff(node_offsets) - 1, "segments")
@@ -106,19 +124,21 @@ class LatticeBuilder:
         arcs["own"][copies], arcs["features"][copies] = 0, UNKNOWN_COST
         return arcs, np.ones(len(tokens), np.int64), [self._copy(tokens[at]) for at in unknown]
 
-    def _cases(self, sentences: list[list[str]], tokens: list[str], offsets: Array) -> Iterator[tuple[Any, ...]]:
+    def _cases(
+        self, sentences: list[list[str]], keys: list[list[str]], tokens: list[str], offsets: Array
+    ) -> Iterator[tuple[Any, ...]]:
         """For each token, all that its arcs depend on: its form, whether it opens a line, and its segmentations."""
         opens_line = [False] * len(tokens)
         for at, forms in zip(offsets.tolist(), sentences, strict=False):
             if forms:
                 opens_line[at] = len(forms) == 1 or not forms[1].startswith("'")
-        key_of = self._model.reader.keys.__getitem__
-        keys = [list(map(key_of, forms)) for forms in sentences] if self._splitters else []
         paths = (chain.from_iterable(map(segmenter.segment, keys)) for segmenter in self._splitters.values())
         return zip(tokens, opens_line, *paths, strict=True)
 
     def _piece(self, case: tuple[Any, ...]) -> Piece:
         form, opens_line, *segmentations = case
+        if self._text.protect and is_protected(form):
+            return self._pack([Arc(0, 1, UNKNOWN, {}, self._copy(form))], 1)
         key = self._model.reader.keys[form]
         paths: dict[Segments, dict[str, float]] = {(key,): {}} if self._has_whole_words else {}
         for name, segments in zip(self._splitters, segmentations, strict=True):
@@ -145,8 +165,28 @@ class LatticeBuilder:
             for arc, segment in unknown:
                 arcs += self._ways_around(arc, segment, is_whole=(arc.start, arc.end) == (0, last), is_name=is_name)
         if not has_known_path or (is_name and not self._is_known[self._model.source_words.ids.get(key, UNKNOWN)]):
-            arcs.append(Arc(0, last, UNKNOWN, {"copied_name" if is_name else "copied": -1}, self._copy(form)))
+            features = {"copied_name" if is_name else "copied": -1.0, UNKNOWN_FEATURE: UNKNOWN_COST}
+            arcs.append(Arc(0, last, UNKNOWN, features, self._copy(form)))
         return self._pack(arcs, last)
+
+    def _override(self, overrides: Overrides, pieces: list[Piece], keys: list[list[str]], offsets: Array) -> None:
+        for first, sentence in zip(offsets.tolist(), keys, strict=False):
+            forced = overrides.forced(sentence)
+            for at, term in forced.items():
+                pieces[first + at] = self._forced_piece(term)
+            for start, end, translation in overrides.offered(sentence):
+                if forced.keys().isdisjoint(range(start, end)):
+                    span = sum(piece.n_nodes for piece in pieces[first + start : first + end])
+                    piece, added = pieces[first + start], self._pack([Arc(0, span, UNKNOWN, {}, translation)], 0)
+                    own = added.own_translations + piece.own_translations
+                    pieces[first + start] = Piece(added.arcs + piece.arcs, piece.n_nodes, own)
+
+    def _forced_piece(self, term: Forced) -> Piece:
+        def known(affixes: Segments) -> list[tuple[int, tuple[str, ...] | None]]:
+            return [(word, None) for word in self._model.source_words.lookup(affixes).tolist() if self._is_known[word]]
+
+        path = [*known(term.prefixes), (UNKNOWN, term.translation), *known(term.suffixes)]
+        return self._pack([Arc(at, at + 1, word, {}, own) for at, (word, own) in enumerate(path)], len(path))
 
     def _ways_around(self, arc: Arc, segment: str, is_whole: bool, is_name: bool) -> list[Arc]:
         """Arcs to take in place of one whose word is unknown."""
@@ -164,6 +204,8 @@ class LatticeBuilder:
     def _copy(self, form: str) -> tuple[str, ...]:
         if self._text.drop_unknown and not any(map(str.isdigit, form)):
             return ()
+        if self._transliterator and is_arabic_word(form):
+            return Unspelled([self._model.reader.keys[form]])
         return (romanize(form) if self._text.romanize and form.strip(SPACING) else form,)
 
     def _pack(self, arcs: list[Arc], n_nodes: int) -> Piece:

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from csmt.decoding.derivations import Derivations, Phrase
+from csmt.decoding.derivations import Phrase
+from csmt.decoding.joined import Batch
 from csmt.text.marks import visible
 
 
@@ -12,7 +13,7 @@ class Translation:
 
     __slots__ = ("_batch", "_details", "_index", "score", "text")
 
-    def __init__(self, text: str, score: float, batch: Derivations, index: int) -> None:
+    def __init__(self, text: str, score: float, batch: Batch, index: int) -> None:
         self.text, self.score, self._batch, self._index = text, score, batch, index
 
     @property
@@ -48,6 +49,12 @@ class Translation:
 
     def __repr__(self) -> str:
         return f"Translation(text={self.text!r}, score={self.score:.3f})"
+
+    def _repr_html_(self) -> str:
+        from csmt.decoding.explanation import picture
+        from csmt.drawing import markup
+
+        return markup(picture(self))
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         """Another process gets the details, and not the model that they came from."""

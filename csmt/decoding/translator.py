@@ -2,27 +2,39 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from csmt.arrays import offsets_of
-from csmt.decoding.derivations import Derivations
+from csmt.decoding.decoder import Decoder, search_features
+from csmt.decoding.joined import Batch
 from csmt.decoding.lattice import TooLong
-from csmt.decoding.phrase import PhraseDecoder, search_features
+from csmt.decoding.lines import Lines
+from csmt.decoding.overrides import Glossary, Overrides, read_glossary
+from csmt.decoding.phrase import PhraseDecoder
 from csmt.decoding.source_lattices import LatticeBuilder
 from csmt.decoding.translation import Translation
+from csmt.decoding.transliteration import Transliterator
 from csmt.errors import CsmtError
 from csmt.model.description import MANIFEST, check_beam
 from csmt.model.model import Model
 from csmt.parallel import map_in_order, thread_count
 from csmt.text.reading import FilePath, read_text
 
+if TYPE_CHECKING:
+    from csmt.decoding.inspection import Option
+    from csmt.lm.language_model import LanguageModel
+    from csmt.model.in_memory import Phrases
+
 MAX_N_BEST = 100_000
 
 _BATCH_CHARACTERS = 20_000  # enough to hide the cost of a call
 _BATCHES_PER_THREAD = 8
-_LONG_LIST = 30  # longer n-best lists make batches smaller
+_LONG_LIST = 30  # longer n-best lists and wider beams make batches smaller, so that an interrupt is soon heard
+_RECASING_BEAM = 5
 
 
 class Translator:
@@ -32,7 +44,8 @@ class Translator:
     >>> translator.translate("Bunu anlamıyorum.").text
     "I don't understand this."
 
-    `beam` is the one dial of search effort. `weights` replaces some of the model's feature weights.
+    `beam` is the one dial of search effort. `weights` replaces some of the model's feature weights. `glossary` is a
+    CSV, TSV or TMX file, or a dict, of terms and the translations that they must get.
     """
 
     def __init__(
@@ -41,19 +54,39 @@ class Translator:
         *,
         beam: int | None = None,
         weights: Mapping[str, float] | None = None,
+        glossary: Glossary | None = None,
         lattices: LatticeBuilder | None = None,  # to read lines that are not plain text
     ) -> None:
         self.model = model if isinstance(model, Model) else Model(model)
         description = self.model.description
         self.beam = description.beam if beam is None else beam
         check_beam(self.beam)
-        self._lattices = lattices or LatticeBuilder(self.model)
+        self._glossary = {} if glossary is None else read_glossary(glossary, self.model)
+        overrides = Overrides(self.model, self._glossary) if self._glossary or self.model.corrections else None
+        letters = self.model.transliterator
+        transliterator = Transliterator(Translator(letters).n_best_batch, self.model.target_words) if letters else None
+        self._lattices = lattices or LatticeBuilder(self.model, overrides, transliterator)
         if odd := {*search_features(description), *self._lattices.features} ^ set(description.weights):
             raise CsmtError(f"{self.model.folder / MANIFEST}: weights do not match features: {', '.join(sorted(odd))}")
-        self._decoder = PhraseDecoder(self.model, description.weights, self._lattices.features)
+        self._decoder = _decoder_type(self.model)(self.model, description.weights, self._lattices.features)
         self._recaser = Translator(self.model.recaser) if self.model.recaser else None
         if weights:
             self.set_weights(weights)
+
+    @classmethod
+    def from_phrases(cls, phrases: "Phrases", lm: "LanguageModel | FilePath | None" = None, **options: Any) -> Self:
+        """A translator of tokens with no training, from `{"la casa": {"the house": 0.8, "home": 0.2}}`.
+
+        `lm` is a `csmt.LanguageModel` or an ARPA file. `options` are those of the constructor.
+        """
+        from csmt.model.in_memory import temporary_model
+
+        return cls(temporary_model(phrases, lm), **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the same folder, and so shares its mapped memory."""
+        options = {"beam": self.beam, "weights": self.weights, "glossary": self._glossary}
+        return partial(type(self), self.model.folder.resolve(), **options), ()
 
     @property
     def weights(self) -> dict[str, float]:
@@ -64,9 +97,10 @@ class Translator:
         if unknown := [name for name in weights if name not in self._decoder.weights]:
             raise CsmtError(f"no feature {unknown[0]!r}; this model has {', '.join(self._decoder.weights)}")
         checked = replace(self.model.description, weights=self.weights | dict(weights))
-        self._decoder = PhraseDecoder(self.model, checked.weights, self._lattices.features)
+        self._decoder = _decoder_type(self.model)(self.model, checked.weights, self._lattices.features)
 
     def translate(self, line: str) -> Translation:
+        """One line. Its text, score and details are the fields of the result."""
         return self.translate_batch([line])[0]
 
     def translate_batch(self, lines: Iterable[str], threads: int = 1) -> list[Translation]:
@@ -85,6 +119,26 @@ class Translator:
             lists += listed(texts, batch)
         return lists
 
+    def options(self, phrase: str) -> "list[Option]":
+        """What the table holds for a source phrase, best first."""
+        from csmt.decoding.inspection import options_of
+
+        segments = self.model.segmenters[0].segment(self.model.reader.tokenize(phrase))
+        return options_of(self.model, chain.from_iterable(segments), self.weights)
+
+    def score(self, line: str, translation: str) -> Translation | None:
+        """The best way for the model to write this translation of a sentence, or None if it finds none."""
+        from csmt.decoding.inspection import derive
+
+        try:
+            found = derive(self.model, self._lattices.build([line]), self._lattices.features, translation, self.weights)
+        except TooLong as error:
+            raise CsmtError(f"<lines>:1: {error.cause}") from None
+        if found is None:
+            return None
+        score = sum(weight * float(found.features[name][0]) for name, weight in self.weights.items())
+        return Translation(translation, score, found, 0)
+
     def decode(
         self,
         lines: list[str],
@@ -93,12 +147,12 @@ class Translator:
         name: str = "<lines>",
         first_line: int = 1,
         with_features: bool = False,
-    ) -> Iterator[tuple[list[str], Derivations]]:
+    ) -> Iterator[tuple[list[str], Batch]]:
         """Batch by batch, in order, the text of each derivation and the derivations."""
         if not 1 <= n_best <= MAX_N_BEST:
             raise CsmtError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n_best}")
 
-        def decode_batch(batch: range) -> list[tuple[list[str], Derivations] | CsmtError]:
+        def decode_batch(batch: range) -> list[tuple[list[str], Batch] | CsmtError]:
             try:
                 texts, derivations = self._decode(lines[batch.start : batch.stop], n_best)
                 if with_features:  # on this thread, and not later on the caller's
@@ -108,23 +162,38 @@ class Translator:
                 at = batch[error.sentence]
                 return [*decode_batch(range(batch.start, at)), CsmtError(f"{name}:{first_line + at}: {error.cause}")]
 
-        batches = _batches(lines, thread_count(threads), n_best)
+        batches = _batches(lines, thread_count(threads), max(n_best, self.beam // 10))
         for result in chain.from_iterable(map_in_order(decode_batch, batches, min(threads, len(batches)) or 1)):
             if isinstance(result, CsmtError):
                 raise result
             yield result
 
-    def _decode(self, lines: list[str], n_best: int) -> tuple[list[str], Derivations]:
-        batch = self._decoder.decode(self._lattices.build(lines), self.beam, n_best)
-        tokens = batch.tokens
-        if self._recaser:
-            tokens = self._recaser._decoder.decode(
-                self._recaser._lattices.of_tokens(batch.words.split(tokens)), 5
-            ).tokens
-        return self.model.writer.write(tokens, batch.words.offsets, frozenset(batch.new_words)), batch
+    def _decode(self, texts: list[str], n_best: int) -> tuple[list[str], Batch]:
+        lines = Lines(texts, self.model.reader)
+        try:
+            batch = lines.join(self._decoder.decode(self._lattices.build(lines.sentences), self.beam, n_best), n_best)
+        except TooLong as error:
+            raise TooLong(lines.line_of(error.sentence), error.cause) from None
+        tokens = self._recaser._recase(batch.words.split(batch.tokens)) if self._recaser else batch.tokens
+        written = self.model.writer.write(*lines.with_tags(tokens, batch), frozenset(batch.new_words))
+        if overrides := self._lattices.overrides:
+            remembered = list(map(overrides.remembered, texts))
+            written = [remembered[line] or text for line, text in zip(batch.scores.row_ids(), written, strict=True)]
+        return written, batch
+
+    def _recase(self, sentences: list[list[str]]) -> list[str]:
+        return self._decoder.decode(self._lattices.of_tokens(sentences), _RECASING_BEAM).tokens
 
 
-def listed(texts: list[str], batch: Derivations) -> list[list[Translation]]:
+def _decoder_type(model: Model) -> type[Decoder]:
+    if not model.description.has_gaps:
+        return PhraseDecoder
+    from csmt.decoding.chart import ChartDecoder
+
+    return ChartDecoder
+
+
+def listed(texts: list[str], batch: Batch) -> list[list[Translation]]:
     """The translations of each sentence. Different tokens can spell one text, of which only the best is kept."""
     scores = batch.scores.values.tolist()
     translations = [Translation(text, scores[at], batch, at) for at, text in enumerate(texts)]

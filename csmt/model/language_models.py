@@ -36,14 +36,12 @@ def save_kenlm(folder: Path, binary: FilePath) -> None:
 def open_language_model(folder: Path, description: LanguageModel, words: Vocabulary) -> "OwnModel | KenlmModel":
     if description.kind == "kenlm":
         return KenlmModel(folder, description.name, words)
-    return OwnModel(folder, description)
+    return OwnModel(description.name, load_arrays(folder), description.kind == "bilingual")
 
 
 class OwnModel:
-    def __init__(self, folder: Path, description: LanguageModel) -> None:
-        self.name, self.is_bilingual = description.name, description.kind == "bilingual"
-        arrays = load_arrays(folder)
-        self.classes = arrays.pop("classes") if description.kind == "classes" else None
+    def __init__(self, name: str, arrays: dict[str, Array], is_bilingual: bool = False) -> None:
+        self.name, self.is_bilingual, self.classes = name, is_bilingual, arrays.pop("classes", None)
         self.automaton = Automaton(arrays)
         self.order = self.automaton.order
 

@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from csmt.errors import CsmtError
+from csmt.ext.labels import Labels
+from csmt.model.corrections import CORRECTIONS, Corrections
 from csmt.model.description import FORMAT, MANIFEST, Description, from_json
 from csmt.model.language_models import open_language_model
 from csmt.model.moses_text import MOSES_UNIT, MosesReader, MosesWriter
@@ -13,7 +15,8 @@ from csmt.model.target import TargetWriter
 from csmt.morphology.approximation import Approximator
 from csmt.morphology.registry import keeps_words_whole, segmenter_class
 from csmt.morphology.segmenter import Reversible, Segmenter
-from csmt.storage import load_arrays, read_manifest, reporting_damage, save_arrays, write_json, write_manifest
+from csmt.storage import checksum, load_arrays, read_manifest, reporting_damage, save_arrays, write_json, write_manifest
+from csmt.tables.labellings import LABELS
 from csmt.tables.table import PhraseTable
 from csmt.text.language import Language
 from csmt.text.reading import FilePath
@@ -21,6 +24,7 @@ from csmt.text.vocabulary import Vocabulary
 
 VOCABULARY, TABLE, LANGUAGE_MODELS = "vocabulary", "table", "lm"
 SEGMENTERS, TARGET_SEGMENTER, APPROXIMATION, RECASER = "segmenters", "target-segmenter", "approximation", "recaser"
+TRANSLITERATOR = "transliterator"
 
 
 def save_vocabularies(folder: Path, source: Vocabulary, target: Vocabulary) -> None:
@@ -52,6 +56,7 @@ class Model:
         vocabularies = load_arrays(self.folder / VOCABULARY)
         self.source_words, self.target_words = (Vocabulary.from_array(vocabularies[s]) for s in ("source", "target"))
         self.table = PhraseTable.load(self.folder / TABLE)
+        self.labels = Labels(load_arrays(self.folder / TABLE / LABELS)) if description.has_labels else None
         self.language_models = [
             open_language_model(self.folder / LANGUAGE_MODELS / lm.name, lm, self.target_words)
             for lm in description.language_models
@@ -70,13 +75,27 @@ class Model:
         writer_class = MosesWriter if text.unit == MOSES_UNIT else TargetWriter
         self.writer = writer_class(text, joiner if isinstance(joiner, Reversible) else None)
         self.recaser = Model(self.folder / RECASER) if text.casing == "recase" else None
+        has_transliterator = text.romanize and f"{TRANSLITERATOR}/{MANIFEST}" in self._files
+        self.transliterator = Model(self.folder / TRANSLITERATOR) if has_transliterator else None
 
     def _segmenter(self, name: str, place: str, language: str) -> Segmenter:
         return segmenter_class(name).load(self.folder / place, Language(language))
 
     @property
-    def splits_words(self) -> bool:
-        return not all(map(keeps_words_whole, self.description.text.segmenters))
+    def splitter(self) -> Segmenter:
+        """The first segmenter that splits words, if any does."""
+        named = zip(self.description.text.segmenters, self.segmenters, strict=True)
+        return next((segmenter for name, segmenter in named if not keeps_words_whole(name)), self.segmenters[0])
+
+    @cached_property
+    def corrections(self) -> Corrections | None:
+        return Corrections.load(self.folder / CORRECTIONS) if CORRECTIONS in self._files else None
+
+    def store_corrections(self, corrections: Corrections) -> None:
+        """Not atomic, so for a draft of a model."""
+        corrections.save(self.folder / CORRECTIONS)
+        self._files[CORRECTIONS] = checksum(self.folder / CORRECTIONS)
+        self.redescribe(self.description)
 
     @cached_property
     def approximator(self) -> Approximator | None:

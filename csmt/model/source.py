@@ -5,6 +5,7 @@ from csmt.morphology.arabic.orthography import from_buckwalter, normalize_orthog
 from csmt.text.language import Language
 from csmt.text.marks import SPACING
 from csmt.text.memo import Memo
+from csmt.text.sentences import split_sentences
 from csmt.text.tokenizer import Tokenizer
 
 SPACE = SPACING  # the token for a space, when tokens are characters
@@ -35,6 +36,9 @@ class SourceReader:
     def tokenize(self, line: str) -> list[str]:
         """The keys of a line's tokens."""
         return list(map(self.keys.__getitem__, self.forms(line)))
+
+    def sentences(self, line: str) -> list[str]:
+        return split_sentences(line, self._tokenizer) if self._tokenizer else [line]
 
     def _normalize(self, text: str) -> str:
         return self.language.normalize_source(from_buckwalter(text) if self.settings.buckwalter else text)

@@ -19,7 +19,7 @@ class TargetWriter:
     def __init__(self, settings: TextSettings, segmenter: Reversible | None = None) -> None:
         self.settings = settings
         self.language = Language(settings.target_lang)
-        self._segmenter = segmenter
+        self.segmenter = segmenter
         self._tokenizer = Tokenizer(self.language) if settings.unit == "word" else None
         self._kinds = Memo(kind_of)
 
@@ -33,8 +33,8 @@ class TargetWriter:
     def write(self, tokens: list[str], offsets: Array, copies: frozenset[str]) -> list[str]:
         """The text of each sentence, given all their tokens in one list. `copies` are left as they are."""
         sentences = Ragged(np.zeros(0), offsets)
-        if self._segmenter:
-            joined = [self._join(self._segmenter, segments) for segments in sentences.split(tokens)]
+        if self.segmenter:
+            joined = [self._join(self.segmenter, segments) for segments in sentences.split(tokens)]
             tokens, sentences = list(chain.from_iterable(joined)), Ragged.from_lengths(offsets, list(map(len, joined)))
         if self.settings.capitalize:
             tokens = self._capitalize(tokens, sentences, copies)

@@ -17,6 +17,7 @@ from csmt.progress import say, track
 from csmt.storage import load_arrays, save_arrays
 from csmt.text.casing import truecase
 from csmt.text.cleaning import usable_pairs, warn_if_shifted
+from csmt.text.markup import may_have_tags, strip_tags
 from csmt.text.reading import read_text
 from csmt.text.vocabulary import Vocabulary, compact, index_corpus
 
@@ -78,6 +79,8 @@ def _index(lines: list[str], split: Callable[[str], list[str]], settings: TextSe
     """Words never span white space, so each distinct chunk of text between spaces is split only once."""
     if settings.unit == "char":
         return index_corpus(map(split, lines))
+    if settings.protect:
+        lines = [strip_tags(line)[0] if may_have_tags(line) else line for line in lines]
     chunks, corpus = index_corpus(map(str.split, track(lines, "reading")))
     words, spelled = index_corpus(map(split, chunks.words))
     tokens = spelled.take(corpus.values)

@@ -12,18 +12,17 @@ from csmt.lm.arpa import read_arpa
 from csmt.lm.classes import cluster_words
 from csmt.lm.kenlm_binary import is_kenlm_binary
 from csmt.lm.kneser_ney import estimate
-from csmt.model.description import Description, LanguageModel
+from csmt.model.in_memory import write_simple_model
 from csmt.model.language_models import save_kenlm, save_language_model
-from csmt.model.model import LANGUAGE_MODELS, TABLE, save_vocabularies, seal
 from csmt.morphology.approximation import build_approximator
 from csmt.morphology.registry import segmenter_class
 from csmt.pipeline.corpora import load_corpus, load_rows, training_rows
 from csmt.pipeline.stages import Resources
 from csmt.pipeline.views import merge_views
+from csmt.progress import reporting
 from csmt.storage import load_arrays, save_arrays
 from csmt.tables.aligned import AlignedCorpus
 from csmt.tables.building import TableBuilder, TableRecipe
-from csmt.tables.options import NO_IDS, NO_REORDERINGS, Options
 from csmt.tables.table import PhraseTable
 from csmt.text.language import Language
 from csmt.text.marks import SPACING
@@ -49,7 +48,7 @@ def phrase_table(
 ) -> None:
     """Writes `table`, the source `words`, and the `bilingual` language model (Niehues et al. 2011)."""
     views = merge_views(sources, links, target, held_out)
-    n_shards = _shard_count(len(views.source.values), resources)
+    n_shards = shard_count(len(views.source.values), resources)
     corpus = AlignedCorpus.build(views.source, views.target, views.links)
     save_arrays(folder, {"words": views.source_words.to_array()})
     contexts = None
@@ -66,7 +65,7 @@ def phrase_table(
         builder.build(folder / "table", resources.threads)
 
 
-def _shard_count(n_tokens: int, resources: Resources) -> int:
+def shard_count(n_tokens: int, resources: Resources) -> int:
     size = _SHARD_TOKENS
     if resources.memory:
         fixed, per_token = _BASE_BYTES + n_tokens * _BYTES_PER_CORPUS_TOKEN, _BYTES_PER_SHARD_TOKEN * resources.threads
@@ -98,7 +97,10 @@ def language_model(
     class_of = load_arrays(classes)["classes"] if classes else None
     if class_of is not None:
         corpus = corpus.with_values(class_of[corpus.values])
-    save_language_model(folder, estimate(corpus, int(corpus.values.max()) + 1, order), class_of)
+    with reporting(False if classes else None):  # classes are too few for discounts to be estimated, which is no news
+        save_language_model(
+            folder, estimate(corpus, int(corpus.values.max()) + 1, order, threads=resources.threads), class_of
+        )
 
 
 def given_language_model(folder: Path, resources: Resources, path: Path, target: Path) -> None:
@@ -128,11 +130,7 @@ def recaser(folder: Path, resources: Resources, tokens: Path) -> None:
     (lower_words, lower), (cased_words, cased) = load_corpus(tokens / "target"), load_corpus(tokens / "cased")
     pairs, ids = rank(pack(lower.values, cased.values, len(cased_words)))
     sources, targets = np.divmod(pairs, len(cased_words))
-    scores = np.log(np.bincount(ids) / np.bincount(lower.values)[sources]).astype(np.float32)[:, None]
-    offsets, links = np.arange(len(pairs) + 1), np.ones(len(pairs), np.uint8)
-    options = Options(NO_IDS, scores, offsets, targets, links, NO_IDS, NO_IDS, NO_REORDERINGS)
-    PhraseTable.from_phrases(Ragged(sources, offsets), options, len(lower_words)).save(folder / TABLE)
-    save_vocabularies(folder, lower_words, cased_words)
-    save_language_model(folder / LANGUAGE_MODELS / "lm", estimate(cased, len(cased_words), _RECASER_ORDER))
+    probabilities, offsets = np.bincount(ids) / np.bincount(lower.values)[sources], np.arange(len(pairs) + 1)
+    sides = (lower_words, Ragged(sources, offsets)), (cased_words, Ragged(targets, offsets))
     weights = {"phrase": 0.2, "lm": 0.8, "distortion": 0, "word_penalty": 0, "phrase_penalty": 0, "unknown": 1}
-    seal(folder, Description(weights, ("phrase",), (LanguageModel("lm"),), reordering="none", distortion_limit=0))
+    write_simple_model(folder, *sides, probabilities, estimate(cased, len(cased_words), _RECASER_ORDER), weights, 0)

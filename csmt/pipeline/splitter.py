@@ -61,9 +61,7 @@ class Splitter:
     def of_model(cls, folder: FilePath) -> Self:
         """If the model has several segmenters, the first that splits words."""
         model = Model(folder)
-        named = zip(model.description.text.segmenters, model.segmenters, strict=True)
-        splitting = (segmenter for name, segmenter in named if not registry.keeps_words_whole(name))
-        return cls(model.reader, next(splitting, model.segmenters[0]))
+        return cls(model.reader, model.splitter)
 
     def split(self, line: str) -> list[str]:
         return list(

@@ -19,6 +19,7 @@ from csmt.pipeline.plan import Plan
 from csmt.pipeline.recipe import Recipe, make_recipe
 from csmt.pipeline.stages import Resources, Stage, load_text, share, stored_texts
 from csmt.pipeline.tuning import adopt, read_development, tuned_weights
+from csmt.pipeline.update import carry_over
 from csmt.storage import load_arrays, replacing_folder, require_replaceable
 from csmt.text.cleaning import warn_if_in_training
 from csmt.text.corpus import read_corpus
@@ -127,6 +128,7 @@ def _publish(plan: Plan, tuning: Stage | None, work: Path, resources: Resources,
         model.redescribe(replace(model.description, about={"csmt": __version__, "pairs": n_pairs, "recipe": settings}))
         if record:
             adopt(model, record)
+        carry_over(out, model)
         del model  # some systems cannot rename a folder whose files are mapped
     progress.say(f"wrote {out}" + (f", with a dev {record['metric']} score of {record['score']:.2f}" if record else ""))
 

@@ -13,7 +13,7 @@ from csmt.text.vocabulary import Vocabulary
 OTHER, WORD, STOP, CLOSING, OPENING = range(5)
 
 _KINDS = regex.compile(
-    rf"(?P<word>.*\w)|(?P<stop>{SPACING}?[.!?؟]$)|(?P<closing>{SPACING}[\"']|[”’»)])|(?P<opening>[\"']{SPACING}|[“‘«])"
+    rf"(?P<word>(?!{SPACING}?<.*>).*\w)|(?P<stop>{SPACING}?[.!?؟]$)|(?P<closing>{SPACING}[\"']|[”’»)])|(?P<opening>[\"']{SPACING}|[“‘«])"
 ).match
 _KIND_IDS = {"word": WORD, "stop": STOP, "closing": CLOSING, "opening": OPENING}
 

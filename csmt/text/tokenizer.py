@@ -7,6 +7,7 @@ import regex
 
 from csmt.text.language import Language
 from csmt.text.marks import SPACING
+from csmt.text.markup import PLACEHOLDERS, URL
 from csmt.text.memo import Memo
 
 _ABBREVIATIONS = {
@@ -22,9 +23,9 @@ _QUOTE_LANGUAGES = _SUFFIX_LANGUAGES | _ELISION_LANGUAGES | {"ar", "de", "es", "
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _APART = rf"[[\p{{P}}\p{{Sc}}{_UNSPACED}]--[\-_@#&%/\\*·׳״]]"
 _KEPT_WHOLE = (
-    r"(?:https?://|www\.)\S*[\w/=#]",
+    URL,
+    *PLACEHOLDERS,
     r"\[[^\[\]]{0,40}\]",
-    r"\{[^{}]{0,40}\}",
     r"&#?\w{1,10};",
     r"(?:\p{L}\.){2,}(?!\w)",
     r"\.{2,}",
@@ -48,13 +49,14 @@ class Tokenizer:
         word = rf"(?:(?!(?<=\d)%(?!\w)){letter}|{inner})+"
         leans_left, leans_right = _CLOSING + r"+$", _OPENING + "$"
         if code in _SUFFIX_LANGUAGES:
-            word = rf"(?:(?<=[\w.])['’](?=\w))?{word}"
+            word = rf"(?:(?<=[\w.}}])['’](?=\w))?{word}"
             leans_left += r"|['’]\w"
         elif code in _ELISION_LANGUAGES:
             word += r"(?:['’](?=\w))?"
             leans_right += r"|\w+['’]$"
         titles = [rf"{title}\.(?!\w)" for title in _ABBREVIATIONS.get(code, "").split()]
-        self._pieces = regex.compile("|".join([*_KEPT_WHOLE, *titles, word, r".\p{M}*"]), regex.V1).findall
+        percent = [r"%(?=\d)"] if code == "tr" else []  # Turkish writes %5
+        self._pieces = regex.compile("|".join([*_KEPT_WHOLE, *titles, *percent, word, r".\p{M}*"]), regex.V1).findall
         self._leans_left = regex.compile(rf"{leans_left}|[{_UNSPACED}]").match
         self._leans_right = regex.compile(leans_right).match
         self._marked = Memo(self._mark)
