@@ -42,11 +42,9 @@ def prepare(corpus: Corpus, moses: Path) -> Path:
     """A folder with the model as `csmt`, for csmt, and as `moses2.ini`, for Moses2."""
     folder = corpus.folder / "speed"
     if not (folder / "trained").exists():
-        files = {
-            side: corpus.file("train", code) for side, code in [("source", corpus.source), ("target", corpus.target)]
-        }
         csmt.train(
-            **files,
+            source=corpus.file("train", corpus.source),
+            target=corpus.file("train", corpus.target),
             dev_source=corpus.file("dev", corpus.source),
             dev_target=corpus.file("dev", corpus.target),
             source_lang=corpus.source,

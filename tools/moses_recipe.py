@@ -35,7 +35,9 @@ def tokenize_source(lines: list[str], code: str, moses: Path, out: Path) -> None
     shell(f"{tokenizer} -q -threads 2 -l {code} < {out.with_suffix('.raw').name} > {out.name}", out.parent)
 
 
-def train_moses(corpus: Corpus, moses: Path, aligners: Path, hierarchical: bool = False) -> tuple[float, float]:
+def train_moses(
+    corpus: Corpus, moses: Path, aligners: Path, hierarchical: bool = False, tunes: bool = True
+) -> tuple[float, float]:
     """Leave a tuned model in the corpus' folder, as moses/tuned/moses.ini. Returns seconds to train and to tune."""
     folder = corpus.folder / ("moses-hierarchical" if hierarchical else "moses")
     shutil.rmtree(folder, ignore_errors=True)
@@ -64,6 +66,8 @@ def train_moses(corpus: Corpus, moses: Path, aligners: Path, hierarchical: bool 
         folder,
     )
     trained = time.perf_counter()
+    if not tunes:
+        return trained - start, 0
     shell(
         f"""{scripts}/training/mert-moses.pl "$PWD/dev.f" "$PWD/dev.e" {programs}/moses "$PWD/model/moses.ini" \\
             --mertdir {programs} --working-dir "$PWD/tuned" --batch-mira --return-best-dev --maximum-iterations 8 \\

@@ -23,11 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--train", dest="text", action="extend", nargs="+", type=Path, metavar="TEXT", help="raw text to learn from"
     )
+    parser.add_argument("--tags", action="store_true", help="name Turkish suffixes as a model does: +Pl for +ler")
     add_settings(parser, ["segmenter", "treebank", "policy", "normalize_arabic", "buckwalter"])
 
 
 def run(arguments: argparse.Namespace) -> None:
     settings = {name: value for name, value in vars(arguments).items() if value is not None}
+    tags = settings.pop("tags")
     if model := settings.pop("model", None):
         if settings:
             raise CsmtError("--model holds a trained segmenter, so it takes no other option")
@@ -35,5 +37,5 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         splitter = Splitter.train(**settings)
     for _, block in read_blocks("-"):
-        sys.stdout.write("".join(" ".join(splitter.split(line)) + "\n" for line in block.split("\n")))
+        sys.stdout.write("".join(" ".join(splitter.split(line, tags)) + "\n" for line in block.split("\n")))
         sys.stdout.flush()

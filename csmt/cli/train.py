@@ -13,7 +13,6 @@ from typing import Any
 from csmt.pipeline.recipe import SETTING_TYPES, SETTINGS, flag
 from csmt.pipeline.training import train
 
-
 _FILES: dict[str, Any] = {"action": "extend", "nargs": "+", "type": Path, "metavar": "FILE"}
 
 

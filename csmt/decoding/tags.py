@@ -45,7 +45,7 @@ class TagPlacer:
         targets = defaultdict(list)
         for source, target in links:
             targets[source].append(target)
-        inserted = defaultdict(list)
+        inserted: defaultdict[int, list[str]] = defaultdict(list)
         agenda: list[tuple[_Element, int, int, bool]] = [(self._root, 0, len(tokens), True)]
         while agenda:
             element, start, end, is_opening = agenda.pop()
@@ -63,7 +63,7 @@ class TagPlacer:
         spans = [(*self._span(child, parent, start, end, targets), child.opener, child) for child in parent.children]
         spans.sort(key=lambda span: span[:3])
         arranged = []
-        for (low, high, _, child), (following, *_) in zip(spans, [*spans[1:], (end,)], strict=False):
+        for (low, high, _, child), following in zip(spans, [*(span[0] for span in spans[1:]), end], strict=False):
             low = max(_word_start(tokens, low), start)
             start = max(min(_word_end(tokens, high), _word_start(tokens, following), end), low)
             arranged.append((child, low, start, True))

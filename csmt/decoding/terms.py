@@ -55,7 +55,7 @@ class Terms:
         """Each with what ranks it: its length in tokens and then in letters, negated, and its position."""
         heads = {keys[at][:size] for size in range(1, _HEAD + 1)} | {"", _stem(segments[at])[:_HEAD]}
         for term in dict.fromkeys(term for head in sorted(heads) for term in self._by_start.get(head, ())):
-            parts = []
+            parts: list[Forced] = []
             for place, key in zip(range(at, len(keys)), term.keys, strict=False):
                 affixes = ((), ()) if keys[place] == key else self._affixes(key, keys[place], segments[place])
                 if affixes is None:

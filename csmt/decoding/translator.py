@@ -85,7 +85,7 @@ class Translator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the same folder, and so shares its mapped memory."""
-        options = {"beam": self.beam, "weights": self.weights, "glossary": self._glossary}
+        options: dict[str, Any] = {"beam": self.beam, "weights": self.weights, "glossary": self._glossary}
         return partial(type(self), self.model.folder.resolve(), **options), ()
 
     @property

@@ -49,7 +49,7 @@ def keeps_words_whole(name: str) -> bool:
 
 def default_segmenters(language: str) -> str:
     """What translated best out of a language, on development data."""
-    return {"tr": "none+analyzer", "ar": "none+clitics"}.get(language, WHOLE_WORDS)
+    return {"tr": "none+analyzer", "ar": "none+affixes"}.get(language, WHOLE_WORDS)
 
 
 def default_splitter(language: str) -> str:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from csmt.lm.kenlm_binary import is_kenlm_binary
 from csmt.model import model as layout
-from csmt.model.description import Description, LanguageModel
+from csmt.model.description import CHART_DECODERS, Description, LanguageModel
 from csmt.morphology.registry import keeps_words_whole
-from csmt.pipeline import aligning, corpora, estimating, segmenting
+from csmt.pipeline import aligning, corpora, estimating, forced, grammar, segmenting, significance, transliteration
 from csmt.pipeline.assembling import assemble
 from csmt.pipeline.recipe import Recipe
 from csmt.pipeline.stages import Stage
 from csmt.tables.building import TableRecipe
+from csmt.tables.rule_occurrences import Limits
 
 # Moses scores a copied word's reordering as 0, which makes moving it free.
 _COPY_REORDERING = tuple(round(math.log(share), 3) for share in (0.7, 0.1, 0.2) * 2)
@@ -50,7 +51,7 @@ class Plan:
     def model(self, held_out: Stage | None = None) -> Stage:
         """An untuned model, of all the pairs or of those not held out."""
         recipe = self.recipe
-        table = self._table(held_out)
+        table = self._rule_table(held_out) if recipe.decoder in CHART_DECODERS else self._table(held_out)
         parts = {f"{layout.SEGMENTERS}/{name}": part(stage, "segmenter") for name, stage in self.segmented.items()}
         if not keeps_words_whole(recipe.target_segmenter):
             parts[layout.TARGET_SEGMENTER] = part(self.target, "segmenter")
@@ -64,6 +65,15 @@ class Plan:
             )
         if recipe.casing == "recase":
             parts[layout.RECASER] = Stage("training the recaser", estimating.recaser, tokens=self.tokens)
+        if recipe.romanize:
+            parts[layout.TRANSLITERATOR] = Stage(
+                "learning to spell names",
+                transliteration.transliterator,
+                source=self.sources[-1],
+                links=self.links[-1],
+                target=self.target,
+                held_out=held_out,
+            )
         language_models = self._language_models(table, held_out)
         parts |= {f"{layout.LANGUAGE_MODELS}/{lm.name}": stage for lm, stage in language_models.items()}
         return Stage(
@@ -99,21 +109,47 @@ class Plan:
 
     def _table(self, held_out: Stage | None) -> Stage:
         recipe = self.recipe
-        return Stage(
+        corpus = {"sources": self.sources, "links": self.links, "target": self.target, "held_out": held_out}
+        table = TableRecipe(recipe.table_features, recipe.max_phrase_length, recipe.reordering, recipe.augment)
+        heuristic = Stage(
             "building the phrase table",
             estimating.phrase_table,
-            sources=self.sources,
-            links=self.links,
+            **corpus,
+            recipe=forced.with_counts(table) if recipe.decoder == "forced" else table,
+            bilingual_order=recipe.bilingual_order,
+        )
+        given = {**corpus, "table": heuristic, "recipe": table}
+        if recipe.decoder == "forced":
+            forcing = forced.Forcing(recipe.derivations, recipe.interpolation)
+            return Stage("forcing alignments", forced.forced_table, **given, forcing=forcing)
+        if recipe.significance != "none":
+            return Stage("pruning the phrase table", significance.significant_table, **given, level=recipe.significance)
+        return heuristic
+
+    def _rule_table(self, held_out: Stage | None) -> Stage:
+        recipe, nodes = self.recipe, None
+        if recipe.decoder == "syntax":
+            nodes = Stage(
+                "parsing the target" if recipe.parser else "reading the trees",
+                grammar.tree_nodes,
+                texts=self._texts,
+                tokens=self.tokens,
+                target=self.target,
+                language=recipe.target_lang,
+                trees=recipe.target_trees,
+                parser=recipe.parser,
+            )
+        return Stage(
+            "building the rule table",
+            grammar.rule_table,
+            nodes=nodes,
+            source=self.sources[0],
+            links=self.links[0],
             target=self.target,
             held_out=held_out,
-            recipe=TableRecipe(
-                recipe.table_features,
-                recipe.max_phrase_length,
-                recipe.reordering,
-                recipe.augment,
-                recipe.smooth_reordering,
-            ),
-            bilingual_order=recipe.bilingual_order,
+            features=recipe.table_features,
+            limits=Limits(recipe.max_phrase_length, recipe.min_gap, recipe.loose_rules, recipe.augment),
+            n_clusters=recipe.labels if recipe.decoder == "poms" else 0,
         )
 
     def _given_language_model(self) -> Stage:
@@ -163,7 +199,9 @@ class Plan:
             {},
             recipe.table_features,
             language_models,
+            "phrase" if recipe.decoder == "forced" else recipe.decoder,  # only its training differs
             text=text,
+            max_span=recipe.max_span,
             reordering=recipe.reordering,
             distortion_limit=recipe.distortion_limit,
             beam=recipe.beam,

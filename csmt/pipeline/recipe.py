@@ -11,7 +11,7 @@ from csmt.alignment.decoding import SYMMETRIZATIONS
 from csmt.errors import CsmtError
 from csmt.lm.classes import MAX_CLASSES
 from csmt.lm.ngrams import MAX_ORDER
-from csmt.model.description import CHART_DECODERS, DEFAULT_BEAM, MAX_BEAM, REORDERINGS, MAX_SPAN, TextSettings
+from csmt.model.description import CHART_DECODERS, DEFAULT_BEAM, MAX_BEAM, MAX_SPAN, REORDERINGS, TextSettings
 from csmt.morphology import approximation, registry
 from csmt.morphology.segmenter import Reversible
 from csmt.tables.features import FEATURES, MOSES_FEATURES, RULE_FEATURES
@@ -58,7 +58,6 @@ class Recipe:
     features: str = setting(",".join(FEATURES), "the table features, with commas between")
     augment: bool = setting(True, "give every source word an option of its own")
     reordering: str = setting("hierarchical", "the lexicalised reordering model", REORDERINGS)
-    smooth_reordering: bool = setting(True, "let rare phrases reorder as others with their edge words do")
     distortion_limit: int = setting(6, "how many words a phrase may move; 0 is monotone", range(1001))
     significance: str = setting("none", "drop phrase pairs that chance could explain", ("none", "light", "strong"))
     derivations: int = setting(20, "how many of each pair --decoder forced counts phrases in", range(1, 10_001))
@@ -80,7 +79,7 @@ class Recipe:
     beam: int = setting(DEFAULT_BEAM, "the model's default search effort", range(1, MAX_BEAM + 1))
     metric: str = setting("bleu", "what tuning improves", METRICS)
     optimizer: str = setting("mira", "how tuning improves it", OPTIMIZERS)
-    rounds: int = setting(8, "of tuning, at most; 0 keeps the starting weights", range(101))
+    rounds: int = setting(5, "of tuning, at most; 0 keeps the starting weights", range(101))
     seed: int = setting(0, "for tuning", range(2**32))
 
     @property
@@ -111,7 +110,7 @@ SETTINGS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(R
 SETTING_TYPES = typing.get_type_hints(Recipe)
 
 _MOSES = {"features": ",".join(MOSES_FEATURES), "augment": False, "reordering": "word", "classes": 0}
-_MOSES |= {"smooth_reordering": False, "bilingual_order": 0}
+_MOSES |= {"bilingual_order": 0}
 _RULES = {"features": ",".join(RULE_FEATURES), "reordering": "none", "bilingual_order": 0}
 _MOSES_RULES = {"features": _MOSES["features"], "max_phrase_length": 5, "min_gap": 2, "loose_rules": True}
 _CHARACTERS = {"casing": "none", "distortion_limit": 0, "reordering": "none", "lm_order": 7, "max_length": 250}

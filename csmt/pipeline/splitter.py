@@ -23,7 +23,7 @@ class Splitter:
     """Tokenises, lowercases and segments, as a model does.
 
     >>> Splitter.train("tr", "train.tr").split("Evlerimizden geldik.")
-    ['ev', '+Pl', '+P1pl', '+Abl', 'gel', '+Past', '+A1pl', '.']
+    ['ev', '+ler', '+imiz', '+den', 'gel', '+di', '+k', '.']
     """
 
     def __init__(self, reader: SourceReader, segmenter: Segmenter) -> None:
@@ -63,7 +63,9 @@ class Splitter:
         model = Model(folder)
         return cls(model.reader, model.splitter)
 
-    def split(self, line: str) -> list[str]:
-        return list(
-            map(self._shown.__getitem__, chain.from_iterable(self.segmenter.segment(self.reader.tokenize(line))))
+    def split(self, line: str, tags: bool = False) -> list[str]:
+        """With `tags`, Turkish suffixes are named as a model knows them, and not spelt: `+Pl` for `+ler` and `+lar`."""
+        segment = (
+            self.segmenter.segment if tags else getattr(self.segmenter, "segment_as_written", self.segmenter.segment)
         )
+        return list(map(self._shown.__getitem__, chain.from_iterable(segment(self.reader.tokenize(line)))))

@@ -27,7 +27,7 @@ def tune(
     *,
     metric: str = "bleu",
     optimizer: str = "mira",
-    rounds: int = 8,
+    rounds: int = 5,
     seed: int = 0,
     threads: int | None = None,
 ) -> float:

@@ -15,7 +15,7 @@ from csmt.tables.features import COUNTS, FEATURES, MAX_DISCOUNTED_COUNT, Evidenc
 from csmt.tables.numbering import PhraseIds, number_phrases
 from csmt.tables.options import NO_IDS, NO_REORDERINGS, Options
 from csmt.tables.pairs import Pairs, count_pairs, extract_instances, novel_instances, single_word_instances
-from csmt.tables.reordering import EdgeWords, plain_scores
+from csmt.tables.reordering import reordering_scores
 from csmt.tables.table import PhraseTable, index_shard, save_shards
 
 
@@ -25,7 +25,6 @@ class TableRecipe:
     max_length: int
     reordering: str  # "word", "hierarchical" or "none"
     augment: bool
-    smooth_reordering: bool = False
     max_targets: int = 100
 
 
@@ -43,7 +42,6 @@ class TableBuilder:
         self._index_corpus()
         self._target_counts, self._target_partners = np.zeros((2, self._n_targets), np.int32)
         self._n_with_count = np.zeros(MAX_DISCOUNTED_COUNT + 3, np.int64)
-        self._edge_words = EdgeWords(self.n_source_words, int(self.corpus.target.values.max()) + 1)
         shards = range(self.n_shards)
         for pairs in track(map_in_order(self._count, shards, threads), "extracting phrases", len(shards)):
             np.add.at(self._target_counts, pairs.target_ids, pairs.counts)
@@ -51,8 +49,6 @@ class TableBuilder:
             self._n_with_count += np.bincount(
                 np.minimum(pairs.counts, MAX_DISCOUNTED_COUNT + 2), None, len(self._n_with_count)
             )
-            if self.recipe.smooth_reordering:
-                self._edge_words.add(self._edges(pairs), pairs.orientations)
         del self._target_ids, self._starts
         scored = list(track(map_in_order(self._score, shards, threads), "scoring phrases", len(shards)))
         save_shards(folder, [PhraseTable.load(shard) for shard in scored])
@@ -101,10 +97,8 @@ class TableBuilder:
         places = ranges(pairs.target_starts, pairs.target_lengths)
         masks = link_masks(self.corpus, pairs.source_starts, pairs.source_lengths, pairs.target_starts, word_offsets)
         reorderings, reordering_ids = NO_REORDERINGS, NO_IDS
-        if self.recipe.reordering != "none" and self.recipe.smooth_reordering:
-            reorderings, reordering_ids = self._edge_words.scores(self._edges(pairs), pairs.orientations)
-        elif self.recipe.reordering != "none":
-            reorderings, reordering_ids = plain_scores(pairs.orientations)
+        if self.recipe.reordering != "none":
+            reorderings, reordering_ids = reordering_scores(pairs.orientations)
         return Options(
             row_offsets=narrow(offsets_of(row_lengths)),
             scores=scores,
@@ -115,15 +109,6 @@ class TableBuilder:
             reordering_ids=narrow(reordering_ids),
             reorderings=reorderings,
         )
-
-    def _edges(self, pairs: Pairs) -> list[Array]:
-        source, target = self.corpus.source.values, self.corpus.target.values
-        return [
-            source[pairs.source_starts],
-            source[pairs.source_starts + pairs.source_lengths - 1],
-            target[pairs.target_starts] * (pairs.target_lengths > 0),
-            target[pairs.target_starts + pairs.target_lengths - 1] * (pairs.target_lengths > 0),
-        ]
 
     def _evidence(self, pairs: Pairs) -> Evidence:
         source = Side(

@@ -62,18 +62,23 @@ FEATURES: dict[str, Callable[[Evidence], Array]] = {
     "inverse_lexical": lambda pairs: pairs.source.lexical,
     "phrase": lambda pairs: _good_turing(pairs, pairs.source),
     "lexical": lambda pairs: pairs.target.lexical,
-    "inverse_smoothed": lambda pairs: _kneser_ney(pairs, pairs.target, pairs.source),
-    "smoothed": lambda pairs: _kneser_ney(pairs, pairs.source, pairs.target),
-    "rarity": lambda pairs: -1 / pairs.counts,
-    "source_rarity": lambda pairs: -1 / pairs.source.counts,
     "added": lambda pairs: -1.0 * pairs.is_added,
 }
 RULE_FEATURES: dict[str, Callable[[RuleEvidence], Array]] = {
     **FEATURES,
+    "inverse_smoothed": lambda rules: _kneser_ney(rules, rules.target, rules.source),
+    "smoothed": lambda rules: _kneser_ney(rules, rules.source, rules.target),
     "rarity": lambda rules: -1.0 / rules.n_occurrences,
     "source_rarity": lambda rules: -1 / (1 + rules.source.counts),
     "one_gap": lambda rules: -1.0 * (rules.n_gaps == 1),
     "two_gaps": lambda rules: -1.0 * (rules.n_gaps == 2),
     "swapped": lambda rules: -1.0 * rules.is_swapped,
+}
+# Not features: columns from which forced alignment works out the probabilities without one sentence.
+COUNTS: dict[str, Callable[[Evidence], Array]] = {
+    "count": lambda pairs: pairs.counts,
+    "source_count": lambda pairs: pairs.source.counts,
+    "target_count": lambda pairs: pairs.target.counts,
+    "is_added": lambda pairs: pairs.is_added,
 }
 MOSES_FEATURES = ("inverse_phrase", "inverse_lexical", "phrase", "lexical")

@@ -8,7 +8,7 @@ import pytest
 from csmt.errors import CsmtError
 from csmt.morphology.segmenter import Reversible
 from csmt.morphology.turkish.analyzer import TurkishAnalyzer
-from csmt.morphology.turkish.perceptron import Reading
+from csmt.morphology.turkish.prior import pos_of
 from csmt.morphology.turkish.suffixes import TAGS, morphemes_of
 from csmt.text.language import Language
 from csmt.text.marks import MORPHEME, SPACING, visible
@@ -52,8 +52,7 @@ def marked(text):
 
 
 def test_the_papers_example(analyzer):
-    (reading,) = analyzer.analyze(["yapamayacaksan"])
-    assert analyzer.spell(reading) == ["yap", "a", "ma", "yacak", "sa", "n"]
+    assert shown(analyzer.segment_as_written(["yapamayacaksan"])) == "yap +a +ma +yacak +sa +n"
     assert shown(analyzer.segment(["yapamayacaksan"])) == "yap +Able +Neg +Fut +Cond +A2sg"
 
 
@@ -88,7 +87,7 @@ def test_a_word_is_read_and_spelt(analyzer, word, analysis):
     root, *morphemes = analysis.split()
     found = [tags for lemma, tags in analyzer.lexicon.analyze(word) if (lemma, morphemes_of(tags)) == (root, morphemes)]
     assert found
-    assert "".join(analyzer.spell(Reading(0.0, root, found[0]))) == word
+    assert "".join(analyzer.lexicon.spell(root, pos_of(found[0]), morphemes) or [root]) == word
 
 
 @pytest.mark.parametrize(

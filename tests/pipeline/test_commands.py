@@ -89,10 +89,11 @@ def test_info_and_tune(model, run, tmp_path):
 
 
 def test_segment_agrees_with_the_model(model, run):
-    text = "Evlerimizden geldik.\n\n"
+    text = "Yapamayacaksan Ankara'ya zorbatlardan.\n\n"
     trained = run("csmt", "segment", "--lang", "tr", "--train", model.parent / "train.tr", stdin=text).stdout
     assert trained == run("csmt", "segment", "--model", model, stdin=text).stdout
-    assert trained.startswith("ev +") and trained.endswith(" .\n\n")
+    assert trained == "yap +a +ma +yacak +sa +n ankara +ya zorbat +lar +dan .\n\n"
+    assert run("csmt", "segment", "--model", model, "--tags", stdin="evler").stdout == "ev +Pl\n"
 
 
 def test_damage_to_any_file_is_named(model, tmp_path):

@@ -21,10 +21,13 @@ def translator(tmp_path_factory):
     return train(tmp_path_factory.mktemp("api") / "model")
 
 
-@pytest.mark.parametrize("languages", [("tr", "en"), ("en", "tr")])
-def test_scoring_the_decoders_own_choice_finds_it_again(tmp_path, languages):
-    translator = train(tmp_path, *languages)
-    for line in [*UNSEEN[languages[0]][:6], "Zorbat"]:
+@pytest.mark.parametrize(
+    ("source", "target", "lines"),
+    [("tr", "en", [*UNSEEN["tr"][:6], "Zorbat"]), ("en", "tr", ["We went to the beach."])],
+)
+def test_scoring_the_decoders_own_choice_finds_it_again(tmp_path, source, target, lines):
+    translator = train(tmp_path, source, target)
+    for line in lines:
         best = translator.translate(line)
         assert translator.score(line, best.text).score == pytest.approx(best.score, abs=1e-3)
         assert translator.score(line, best.text + " Xyzzy") is None

@@ -11,8 +11,9 @@ from typing import Any, Self
 from csmt.errors import CsmtError
 from csmt.morphology.segmenter import Segments
 from csmt.morphology.turkish import treebank as annotation
+from csmt.morphology.turkish.automaton import state_name, state_named
 from csmt.morphology.turkish.joining import MERGED, PARTICLES, Joiner
-from csmt.morphology.turkish.lexicon import Analysis, Lexicon, guess, is_name_suffix
+from csmt.morphology.turkish.lexicon import APOSTROPHE, Analysis, Lexicon, guess, is_name_suffix
 from csmt.morphology.turkish.perceptron import (
     Example,
     Perceptron,
@@ -22,6 +23,7 @@ from csmt.morphology.turkish.perceptron import (
     borrowed_examples,
     train_perceptron,
 )
+from csmt.morphology.turkish.phonology import sound_of
 from csmt.morphology.turkish.policy import DELETE, KEEP, MERGE, Policy, apply_policy, format_policy, read_policy
 from csmt.morphology.turkish.prior import Prior, fit_prior, pos_of
 from csmt.morphology.turkish.roots import NAME, NAME_SUFFIX, TURKISH, common_words, dictionary_roots
@@ -132,9 +134,28 @@ class TurkishAnalyzer:
             return []
         return list(dict.fromkeys(root for _, root, tags in readings if pos_of(tags) != NAME))
 
-    def spell(self, reading: Reading) -> list[str]:
-        """The stem and suffixes of a reading as they are written: `yap a ma yacak sa n`."""
-        return self.lexicon.spell(reading.root, pos_of(reading.tags), morphemes_of(reading.tags)) or [reading.root]
+    def segment_as_written(self, words: Sequence[str]) -> list[Segments]:
+        """`segment`, with the suffixes spelt as they are in the words: `yap +a +ma +yacak +sa +n`."""
+        return list(map(self._as_written, words, self.analyze(words), self.segment(words)))
+
+    def _as_written(self, word: str, reading: Reading, segments: Segments) -> Segments:
+        if not reading.root:
+            return (MORPHEME + word.removeprefix(APOSTROPHE),)
+        morphemes = [tag for tag in morphemes_of(reading.tags) if tag not in SILENT]
+        spelled = self.lexicon.spell(reading.root, pos_of(reading.tags), morphemes)
+        allomorphs = (
+            spelled[1:] if spelled else state_named(state_name("noun", sound_of(reading.root))).spell(morphemes)
+        )
+        if len(segments) == 1 or allomorphs is None:
+            return segments
+        unused = iter(zip(morphemes, allomorphs, strict=True))
+        suffixes = (
+            "".join(
+                next((text for tag, text in unused if tag == wanted), "") for wanted in tags if wanted not in SILENT
+            )
+            for tags in (segment[1:].split(MERGED) for segment in segments[1:])
+        )
+        return (segments[0], *(MORPHEME + suffix for suffix in suffixes if suffix))
 
     def _sentence_readings(self, words: Sequence[str]) -> list[Readings]:
         readings = list(map(self._readings.__getitem__, words))

@@ -56,7 +56,7 @@ class State:
         return found
 
     def spell(self, morphemes: Sequence[str]) -> list[str] | None:
-        """The allomorphs of the morphemes, or None if they cannot come here and end a word."""
+        """The allomorph of each morpheme that is not silent, or None if they cannot come here and end a word."""
         return self._spell("".join(f"{tag}+" for tag in morphemes if tag not in SILENT))
 
     def _spell(self, wanted: str) -> list[str] | None:
@@ -66,7 +66,7 @@ class State:
             if wanted.startswith(arc.tags + "+"):
                 later = arc.target._spell(wanted[len(arc.tags) + 1 :])
                 if later is not None:
-                    return [arc.text, *later]
+                    return [arc.text, *[""] * arc.tags.count("+"), *later]
         return None
 
 

@@ -70,7 +70,7 @@ class Lexicon:
                 if not fused or fused in morphemes[:1]:
                     suffixes = state_named(state).spell(morphemes[bool(fused) :])
                     if suffixes is not None:
-                        return [text, *suffixes]
+                        return [text, *[""] * bool(fused), *suffixes]
         return None
 
     def after_name(self, name: str) -> State:
