@@ -35,6 +35,18 @@ _FORMAT = 1
 Link = tuple[int, int]
 
 
+class Alignment(list[Link]):
+    """A list of links that a notebook draws."""
+
+    source: Sequence[str] = ()
+    target: Sequence[str] = ()
+
+    def _repr_html_(self) -> str:
+        from csmt.drawing import alignment_picture, markup
+
+        return markup(alignment_picture(self.source, self.target, self))
+
+
 class Entry(NamedTuple):
     source: str
     target: str
@@ -70,8 +82,10 @@ class Aligner:
         units = [Units.of(words) for words, _ in bitext.sides]
         return cls(units, *train_model(units, _describe(units, bitext), thread_count(threads), monolingual))
 
-    def align(self, source: str, target: str, symmetrization: str = DEFAULT_SYMMETRIZATION) -> list[Link]:
-        return self.align_batch([source], [target], symmetrization, threads=1)[0]
+    def align(self, source: str, target: str, symmetrization: str = DEFAULT_SYMMETRIZATION) -> Alignment:
+        links = Alignment(self.align_batch([source], [target], symmetrization, threads=1)[0])
+        links.source, links.target = source.split(), target.split()
+        return links
 
     def align_batch(
         self,
