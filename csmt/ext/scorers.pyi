@@ -6,6 +6,10 @@ from csmt.ext.lm import Automaton
 MAX_LANGUAGE_MODELS: int
 
 class Scorers:
+    @property
+    def n_queries(self) -> int: ...
+    @property
+    def n_misses(self) -> int: ...
     def add(
         self,
         model: Automaton | Callable[[int, int], tuple[float, int]],
