@@ -11,10 +11,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from csmt.arrays import Array, offsets_of, pack, sort_keys
+from csmt.arrays import Array, Ragged, offsets_of, pack, sort_keys
 from csmt.ext.lm import KEY_FACTOR
 from csmt.lm.ngrams import Level, Ngrams, find_suffixes
-from csmt.text.vocabulary import BEGIN
+from csmt.text.vocabulary import BEGIN, END
 
 _KEY, _SCORE, _STATE = range(3)
 _N_KEYS = _HEADER = 1 << 31
@@ -51,6 +51,22 @@ def compile_ngrams(ngrams: Ngrams) -> dict[str, Array]:
             targets[is_state] = states
         _fill(cells, arcs, _keys(level.words), level.log_probs, targets)
     return {"cells": cells, "length_ends": np.array(length_ends, np.uint32), "begin": cells[[1 + BEGIN], _STATE]}
+
+
+def compile_chains(sentences: Ragged) -> tuple[dict[str, Array], Array]:
+    """The arrays of an `Automaton` that accepts a sentence, at no cost, only from that sentence's state; and those."""
+    words = np.insert(sentences.values, sentences.offsets[1:], END)
+    first = int(words.max()) + 2
+    states = first + 2 * np.arange(len(words))
+    cells = np.zeros((first + 2 * len(words) + 1, 3), np.uint32)
+    cells[:, _KEY] = _EMPTY
+    impossible = np.array([-np.inf], np.float32)
+    cells[states, _KEY], cells[states, _SCORE] = _HEADER, impossible.view(np.uint32)
+    cells[states + 1, _KEY], cells[states + 1, _STATE] = _keys(words), np.where(words == END, 0, states + 2)
+    # A search estimates from the empty context. There any word is free, and nothing looks like a sentence's end.
+    cells[1 + END, :_STATE] = _keys(np.array([END]))[0], impossible.view(np.uint32)[0]
+    arrays = {"cells": cells, "length_ends": np.array([first], np.uint32), "begin": np.zeros(1, np.uint32)}
+    return arrays, states[sentences.offsets[:-1] + np.arange(len(sentences))].astype(np.uint32)
 
 
 def _keys(words: Array, factor: int = KEY_FACTOR) -> Array:

@@ -21,6 +21,10 @@ class Views:
     links: Ragged
     is_novel: Array | None  # for each source position, whether no earlier view splits its token in this way
 
+    def take(self, rows: Array) -> "Views":
+        is_novel = None if self.is_novel is None else self.source.with_values(self.is_novel).take(rows).values
+        return Views(self.source_words, self.source.take(rows), self.target.take(rows), self.links.take(rows), is_novel)
+
 
 def merge_views(sources: list[Path], links: list[Path], target: Path, held_out: Path | None) -> Views:
     words = Vocabulary()
