@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from csmt.alignment.aligner import Aligner as Aligner
     from csmt.combination.combiner import Combiner as Combiner
     from csmt.decoding.explanation import explain as explain
+    from csmt.decoding.profile import Profile as Profile
     from csmt.decoding.translation import Translation as Translation
     from csmt.decoding.translator import Translator as Translator
     from csmt.errors import CsmtError as CsmtError
@@ -30,6 +31,7 @@ _HOMES = {
     "Combiner": "combination.combiner",
     "CsmtError": "errors",
     "LanguageModel": "lm.language_model",
+    "Profile": "decoding.profile",
     "Splitter": "pipeline.splitter",
     "Translation": "decoding.translation",
     "Translator": "decoding.translator",

@@ -9,9 +9,10 @@ examples:
 import argparse
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from csmt.cli.running import Parser, run_command
+from csmt.decoding.profile import Profile
 from csmt.decoding.translation import Translation
 from csmt.decoding.translator import Translator, listed
 from csmt.text.reading import name_of, read_blocks
@@ -25,12 +26,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--n-best", type=int, metavar="N", help="list up to N distinct translations, with features")
     parser.add_argument("--json", action="store_true", help="an object a line, with scores, phrases and word links")
     parser.add_argument("--glossary", metavar="FILE", help="terms and their translations, as CSV, TSV or TMX")
-    words = sys.argv[1:] if argv is None else argv
+    parser.add_argument("--profile", action="store_true", help="at the end, report time and effort on standard error")
+    words = list(sys.argv[1:] if argv is None else argv)
+    if "--profile" in words:  # here, so that it serves Moses' command line too
+        return run_command(lambda: _profiled(lambda: _dispatch(parser, [w for w in words if w != "--profile"])))
+    return run_command(lambda: _dispatch(parser, words))
+
+
+def _profiled(command: Callable[[], None]) -> None:
+    with Profile() as profile:
+        command()
+    print(profile, file=sys.stderr)
+
+
+def _dispatch(parser: Parser, words: list[str]) -> None:
     if {"-f", "-config", "--config"} & set(words) and not {"-h", "--help"} & set(words):
         from csmt.cli import moses_decode
 
-        return run_command(lambda: moses_decode.run(words, lambda own, opened: run(parser.parse_args(own), opened)))
-    return run_command(lambda: run(parser.parse_args(words)))
+        moses_decode.run(words, lambda own, opened: run(parser.parse_args(own), opened))
+    else:
+        run(parser.parse_args(words))
 
 
 def run(arguments: argparse.Namespace, translator: Translator | None = None) -> None:

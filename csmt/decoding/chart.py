@@ -8,6 +8,7 @@ from csmt.arrays import Array
 from csmt.decoding.decoder import Decoder, Found, Workspace
 from csmt.decoding.derivations import Derivations
 from csmt.decoding.lattice import Lattices, TooLong
+from csmt.decoding.profile import phase
 from csmt.decoding.rule_derivations import N_MARKERS, RuleDerivations
 from csmt.ext.chart import ChartSearch
 from csmt.ext.grammar import Grammar
@@ -18,6 +19,7 @@ MAX_WORK = 10_000 * 20**2  # a line's length times the square of the longest spa
 MARGIN, POWER, REGRET, SLACK = (
     float(os.environ.get(k, v)) for k, v in [("HM", 1.0), ("HP", 0.3), ("HR", 0.6), ("HS", 0.1)]
 )
+OPT = (0.3, 0.1, 0.3)
 
 
 class ChartDecoder(Decoder):
@@ -33,14 +35,15 @@ class ChartDecoder(Decoder):
         description, weights = self.model.description, self.weights
         each_join, once = (weights["glue"] * score for score in description.glue_scores)
         markers = N_MARKERS * (weights["phrase_penalty"] - weights["word_penalty"])
-        grammar = Grammar(ranker, each_join + weights["phrase_penalty"], once + markers)
+        grammar = Grammar(ranker, each_join + weights["phrase_penalty"], once + markers, *OPT)
         label_weights = weights.get("label_fit", 0), weights.get("label_mismatch", 0)
         return ChartSearch(grammar, description.max_span, self.model.labels, *label_weights)
 
     def _search(
         self, workspace: Workspace, arcs: tuple[Array, Array, Array, Array, Array], nodes: Array, beam: int, n_best: int
     ) -> Found:
-        matched = workspace.matcher.match_rules(*arcs, nodes, self.model.description.max_span)
+        with phase("look up"):
+            matched = workspace.matcher.match_rules(*arcs, nodes, self.model.description.max_span)
         margin = self._scale * (MARGIN * beam**POWER + beam / 1000)
         return matched, workspace.search.search(matched, nodes, beam, margin, REGRET, SLACK * margin, n_best)
 

@@ -11,6 +11,7 @@ import numpy as np
 from csmt.arrays import Array, Ragged, offsets_of
 from csmt.decoding.derivations import FIRST_NEW_WORD, MATCH, Derivations
 from csmt.decoding.lattice import NOT_OWN, Lattices
+from csmt.decoding.profile import phase
 from csmt.ext.lookup import Matcher
 from csmt.ext.options import Ranker
 from csmt.ext.scorers import Scorers
@@ -37,7 +38,7 @@ class Workspace:
 
     def __init__(self, model: Model, weights: Mapping[str, float], make_search: Callable[[Ranker], Any]) -> None:
         description = model.description
-        scorers = Scorers()
+        scorers = self._scorers = Scorers()
         self._automata = [lm.for_search() for lm in model.language_models]
         for lm, automaton in zip(model.language_models, self._automata, strict=True):
             scorers.add(automaton, weights[lm.name], lm.classes, lm.is_bilingual)
@@ -53,6 +54,18 @@ class Workspace:
         )
         self.search = make_search(self.ranker)
         self.arc_widths: Array | None = None  # of the batch in hand
+
+    def counts(self) -> dict[str, int]:
+        search, scorers = self.search, self._scorers
+        return {
+            "hypotheses tried": search.n_tried,
+            "hypotheses made": search.n_made + search.n_merged,
+            "hypotheses merged": search.n_merged,
+            "hypotheses pruned": search.n_made - search.n_kept,
+            "hypotheses kept": search.n_kept,
+            "LM queries": scorers.n_queries,
+            "LM memo hits": scorers.n_queries - scorers.n_misses,
+        }
 
     @property
     def is_worn(self) -> bool:
@@ -70,7 +83,7 @@ class Decoder(ABC):
         self._idle: list[Workspace] = []
         # Margins are differences of scores, so they follow the size of the weights that tell hypotheses apart.
         sizes = {name: abs(weights[name]) for name in search_features(model.description)}
-        telling = [*model.description.table_features[:4], *(lm.name for lm in model.language_models)]
+        telling = [*model.description.table_features[:4], *(lm.name for lm in model.description.language_models)]
         self._scale = max(sum(sizes[name] for name in telling), sum(sizes.values()) / 4) or 1
 
     def decode(self, lattices: Lattices, beam: int, n_best: int = 1) -> Derivations:
@@ -81,7 +94,7 @@ class Decoder(ABC):
         own_rows = np.where(arcs["own"] == NOT_OWN, -1, arcs["own"] + n_rows).astype(np.int32)
         starts, ends, words = (np.ascontiguousarray(arcs[name]) for name in ("start", "end", "word"))
         arc_scores = (arcs["features"] * self._arc_weights).sum(axis=1)
-        with self._workspace() as workspace:
+        with self._workspace() as workspace, phase("search", workspace.counts):
             workspace.ranker.set_extras(extras)
             workspace.arc_widths = lattices.arc_widths
             matched, found = self._search(

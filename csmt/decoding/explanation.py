@@ -34,10 +34,11 @@ class Explanation:
     best: Translation
     alternatives: list[Translation]
     weights: Mapping[str, float]
+    members: Mapping[str, Translation]  # an ensemble's, which has no phrases and only its score for a feature
 
     def shares(self, translation: Translation | None = None) -> dict[str, float]:
         """Weight times value, for each feature of the best translation or another. They sum to its score."""
-        return {name: self.weights[name] * value + 0.0 for name, value in (translation or self.best).features.items()}
+        return {name: self.weights.get(name, 1) * value for name, value in (translation or self.best).features.items()}
 
     def __repr__(self) -> str:
         from tabulate import tabulate
@@ -70,10 +71,11 @@ class Explanation:
         others = [(each.text, each.score - best.score, self._loses_on(each)) for each in self.alternatives]
         used = sorted((name for name in shares if shares[name]), key=lambda name: -abs(shares[name]))
         features: list[Sequence[str | float]] = [
-            (name, best.features[name], self.weights[name], shares[name]) for name in used
+            (name, best.features[name], self.weights.get(name, 1), shares[name]) for name in used
         ]
         tables = [
             Table("Tree" if is_tree else "Phrases", ("tokens", "source", "read as", "target"), steps),
+            Table("Members", ("member", "translation"), [(name, each.text) for name, each in self.members.items()]),
             Table("Alternatives", ("translation", "behind", "loses most on"), others),
             Table("Features", ("feature", "value", "weight", "share"), [*features, ("score", "", "", best.score)]),
         ]
@@ -92,10 +94,16 @@ def explain(translator: "Translator", line: str, alternatives: int = N_ALTERNATI
     """
     best = translator.translate(line)  # a search for a list prunes less, and might put another first
     others = [each for each in translator.n_best(line, alternatives + 1) if each.text != best.text]
+    members = {name: member.translate(line) for name, member in getattr(translator, "members", {}).items()}
     model = translator.model
     split = model.splitter.segment([model.reader.keys[token] for token in best.source_tokens if token])
     return Explanation(
-        line, [visible(segment) for word in split for segment in word], best, others[:alternatives], translator.weights
+        line,
+        [visible(segment) for word in split for segment in word],
+        best,
+        others[:alternatives],
+        translator.weights,
+        members,
     )
 
 

@@ -6,6 +6,7 @@ from csmt.arrays import Array
 from csmt.decoding.decoder import Decoder, Found, Workspace
 from csmt.decoding.derivations import MATCH
 from csmt.decoding.lattice import Lattices, TooLong
+from csmt.decoding.profile import phase
 from csmt.ext.beam import BeamSearch
 from csmt.ext.options import Ranker
 
@@ -32,7 +33,8 @@ class PhraseDecoder(Decoder):
     ) -> Found:
         margin = self._scale * (1.1 * beam**0.24 + beam / 1000)  # fitted on development sentences
         group_margin = margin * (1 if n_best > 1 else _GROUP_SHARE)
-        matched = workspace.matcher.match(*arcs, nodes[-1])
+        with phase("look up"):
+            matched = workspace.matcher.match(*arcs, nodes[-1])
         measured = matched if workspace.arc_widths is None else _widened(matched, workspace.arc_widths)
         return matched, workspace.search.search(measured, nodes, beam, margin, group_margin, n_best)
 

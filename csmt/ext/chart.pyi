@@ -4,6 +4,10 @@ from csmt.ext.grammar import Grammar
 from csmt.ext.labels import Labels
 
 class ChartSearch:
+    n_tried: int
+    n_made: int
+    n_merged: int
+    n_kept: int
     def __init__(
         self,
         grammar: Grammar,

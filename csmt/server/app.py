@@ -82,14 +82,15 @@ class Service:
         texts = [_text(text, "q") for text in (fields["q"] if is_list else [fields.get("q")])]
         source, target = (_text(fields.get(name), name) for name in ("source", "target"))
         n_alternatives = _n_alternatives(fields.get("alternatives") or 0)
-        if (fields.get("format") or "text") != "text":
-            raise CsmtError("format must be text")
 
         answers: dict[str, list[Any]] = {}
         if source == AUTO:
             detected = (await self._on_thread(self._languages.detect, " ".join(texts), target))[0]
             source, answers["detectedLanguage"] = detected["language"], [detected] * len(texts)
         pair = self._languages.pair(source, target)
+        formats = ["text", *["html"] * self._languages.translators[pair].model.description.text.protect]
+        if (fields.get("format") or "text") not in formats:
+            raise CsmtError(f"with this model, format must be {' or '.join(formats)}")
         split = [text.split("\n") for text in texts]
         translated = iter(await self._batchers[pair].translate([line for lines in split for line in lines]))
         bests = answers["translatedText"] = ["\n".join(islice(translated, len(lines))) for lines in split]
