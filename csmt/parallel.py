@@ -3,8 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import copy_context
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 from csmt.errors import CsmtError
 
@@ -12,6 +13,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 1024
+
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+_spread: ContextVar[Spread | None] = ContextVar("spread", default=None)
 
 
 def thread_count(threads: int | None) -> int:
@@ -41,3 +46,19 @@ def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], thre
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_shards(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like `map_in_order`, but other machines may do the work, each on a copy of `function`, and some of it twice."""
+    spread = _spread.get()
+    return spread(function, items) if spread else map_in_order(function, items, threads)
+
+
+@contextmanager
+def spreading(spread: Spread) -> Iterator[None]:
+    """Have `spread` do the work of `map_shards`."""
+    token = _spread.set(spread)
+    try:
+        yield
+    finally:
+        _spread.reset(token)

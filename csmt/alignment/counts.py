@@ -8,7 +8,7 @@ import numpy as np
 from csmt.alignment.model import Model, batches
 from csmt.alignment.units import Sentences
 from csmt.arrays import Array, group, pack
-from csmt.parallel import map_in_order
+from csmt.parallel import map_shards
 
 _MIN_MERGE = 2_000_000
 
@@ -57,7 +57,7 @@ def expect(model: Model, sides: Sequence[Sentences], floor: float, threads: int)
 
     parts: list[PairCounts] = []
     jump_counts = [np.zeros(1), np.zeros(1)]
-    for pairs, jumps in map_in_order(count_batch, batches(sides), threads):
+    for pairs, jumps in map_shards(count_batch, batches(sides), threads):
         parts.append(pairs)
         jump_counts = list(map(np.add, jump_counts, jumps))
         if sum(map(len, parts[1:])) > max(len(parts[0]), _MIN_MERGE):

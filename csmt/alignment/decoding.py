@@ -9,7 +9,7 @@ from csmt.alignment.model import Model, batches
 from csmt.alignment.symmetrization import HEURISTICS, apply_heuristic, require_known
 from csmt.alignment.units import Sentences
 from csmt.arrays import Array, Ragged
-from csmt.parallel import map_in_order
+from csmt.parallel import map_in_order, map_shards
 
 SYMMETRIZATIONS = ("posterior", *HEURISTICS)
 DEFAULT_SYMMETRIZATION = "posterior"
@@ -29,7 +29,7 @@ def decode(model: Model, sides: Sequence[Sentences], symmetrization: str, thread
             is_kept = apply_heuristic(found.links, found.probabilities > THRESHOLD, symmetrization)
         return select(found.links, is_kept), means[is_kept]
 
-    links, probabilities = zip(*map_in_order(decode_batch, batches(sides), threads), strict=True)
+    links, probabilities = zip(*map_shards(decode_batch, batches(sides), threads), strict=True)
     return Ragged.concatenate(links), np.concatenate(probabilities)
 
 

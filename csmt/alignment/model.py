@@ -31,6 +31,9 @@ class Lexicon:
         }
         self.table = PairTable(**self.arrays)
 
+    def __reduce__(self) -> tuple[type, tuple[Array, ...]]:
+        return Lexicon, tuple(self.arrays.values())
+
 
 @dataclass(frozen=True)
 class Habits:

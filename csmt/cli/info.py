@@ -6,7 +6,9 @@ example:
 
 import argparse
 from collections.abc import Iterator
+from pathlib import Path
 
+from csmt.model.ensemble import MEMBERS, is_ensemble, read_ensemble
 from csmt.model.model import Model
 from csmt.text.vocabulary import N_RESERVED
 
@@ -16,8 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    for label, value in _facts(Model(arguments.model)):
+    folder = Path(arguments.model)
+    for label, value in _members(folder) if is_ensemble(folder) else _facts(Model(folder)):
         print(f"{label:28}{value}".rstrip())
+
+
+def _members(folder: Path) -> Iterator[tuple[str, object]]:
+    names = read_ensemble(folder).members
+    yield "ensemble of", ", ".join(names)
+    for name in names:
+        yield from [("", ""), ("member", name), *_facts(Model(folder / MEMBERS / name))]
 
 
 def _facts(model: Model) -> Iterator[tuple[str, object]]:

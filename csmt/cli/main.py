@@ -21,6 +21,7 @@ COMMANDS = {
     "lm": "estimate a language model, or measure perplexity",
     "segment": "split words into morphemes",
     "combine": "merge the outputs of several systems",
+    "experiment": "train, combine and compare a grid of systems",
     "eval": "score translations against references",
 }
 

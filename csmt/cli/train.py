@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--longest-references", type=int, metavar="K", help="train on the K longest references only")
     parser.add_argument("--threads", type=int, metavar="N", help="default: one a core")
     parser.add_argument("--memory", type=_size, metavar="SIZE", help="a bound on memory, such as 4G or 800M")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="train on a Dask cluster whose workers share --out")
     add_settings(parser.add_argument_group("settings"), list(SETTINGS))
 
 

@@ -91,6 +91,10 @@ class Combiner:
         systems = [System(name, name, [checked(output, name)]) for name, output in outputs.items()]
         return next(self._combine(systems, method, 1))
 
+    def alternatives(self, outputs: Mapping[str, Output], n: int) -> list[tuple[str, float]]:
+        """Up to `n` of the best texts in one sentence's networks, with their scores. None if the systems agree."""
+        return self._consensus.alternatives([outputs[name] for name in self.selected], n)
+
     def combine_batch(
         self, systems: Systems, method: str = "network", *, threads: int | None = None
     ) -> Iterator[Combination]:

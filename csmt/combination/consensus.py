@@ -55,6 +55,14 @@ class Consensus:
                 return self._describe(lattice, paths)
         return self._unchanged(hypotheses, 0)
 
+    def alternatives(self, outputs: Sequence[Output], n: int) -> list[tuple[str, float]]:
+        hypotheses = Hypotheses.gather(outputs, self.trust)
+        if len(hypotheses.texts) < 2:
+            return []
+        lattice = self.lattice(self.sentence(hypotheses))
+        paths = lattice.search(self.weights, n)
+        return list(zip(map(self.speller.join, self.spell(lattice, paths)), paths.scores.tolist(), strict=True))
+
     def select(self, outputs: Sequence[Output]) -> Combination:
         """The whole hypothesis of highest expected BLEU against the others."""
         hypotheses = Hypotheses.gather(outputs, self.trust)

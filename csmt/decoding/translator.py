@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,11 +16,13 @@ from csmt.decoding.lattice import TooLong
 from csmt.decoding.lines import Lines
 from csmt.decoding.overrides import Glossary, Overrides, read_glossary
 from csmt.decoding.phrase import PhraseDecoder
+from csmt.decoding.profile import note_lines, phase
 from csmt.decoding.source_lattices import LatticeBuilder
 from csmt.decoding.translation import Translation
 from csmt.decoding.transliteration import Transliterator
 from csmt.errors import CsmtError
 from csmt.model.description import MANIFEST, check_beam
+from csmt.model.ensemble import is_ensemble
 from csmt.model.model import Model
 from csmt.parallel import map_in_order, thread_count
 from csmt.text.reading import FilePath, read_text
@@ -48,6 +51,14 @@ class Translator:
     CSV, TSV or TMX file, or a dict, of terms and the translations that they must get.
     """
 
+    def __new__(cls, model: FilePath | Model, **options: Any) -> "Translator":
+        if isinstance(model, Model) or not is_ensemble(Path(model)):
+            return super().__new__(cls)
+        from csmt.decoding.ensemble import EnsembleTranslator
+
+        return super().__new__(EnsembleTranslator)
+
+    @phase("load")
     def __init__(
         self,
         model: FilePath | Model,
@@ -149,14 +160,14 @@ class Translator:
         with_features: bool = False,
     ) -> Iterator[tuple[list[str], Batch]]:
         """Batch by batch, in order, the text of each derivation and the derivations."""
-        if not 1 <= n_best <= MAX_N_BEST:
-            raise CsmtError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n_best}")
+        check_n_best(n_best)
 
         def decode_batch(batch: range) -> list[tuple[list[str], Batch] | CsmtError]:
             try:
                 texts, derivations = self._decode(lines[batch.start : batch.stop], n_best)
                 if with_features:  # on this thread, and not later on the caller's
                     derivations.features  # noqa: B018
+                note_lines(lines[batch.start : batch.stop], first_line + batch.start, self._decode, n_best)
                 return [(texts, derivations)]
             except TooLong as error:  # the lines before it still get their answers
                 at = batch[error.sentence]
@@ -171,11 +182,14 @@ class Translator:
     def _decode(self, texts: list[str], n_best: int) -> tuple[list[str], Batch]:
         lines = Lines(texts, self.model.reader)
         try:
-            batch = lines.join(self._decoder.decode(self._lattices.build(lines.sentences), self.beam, n_best), n_best)
+            with phase("tokenise and segment"):
+                lattices = self._lattices.build(lines.sentences)
+            batch = lines.join(self._decoder.decode(lattices, self.beam, n_best), n_best)
         except TooLong as error:
             raise TooLong(lines.line_of(error.sentence), error.cause) from None
         tokens = self._recaser._recase(batch.words.split(batch.tokens)) if self._recaser else batch.tokens
-        written = self.model.writer.write(*lines.with_tags(tokens, batch), frozenset(batch.new_words))
+        with phase("join and detokenise"):
+            written = self.model.writer.write(*lines.with_tags(tokens, batch), frozenset(batch.new_words))
         if overrides := self._lattices.overrides:
             remembered = list(map(overrides.remembered, texts))
             written = [remembered[line] or text for line, text in zip(batch.scores.row_ids(), written, strict=True)]
@@ -183,6 +197,11 @@ class Translator:
 
     def _recase(self, sentences: list[list[str]]) -> list[str]:
         return self._decoder.decode(self._lattices.of_tokens(sentences), _RECASING_BEAM).tokens
+
+
+def check_n_best(n_best: int) -> None:
+    if not 1 <= n_best <= MAX_N_BEST:
+        raise CsmtError(f"--n-best must be from 1 to {MAX_N_BEST}, not {n_best}")
 
 
 def _decoder_type(model: Model) -> type[Decoder]:

@@ -8,6 +8,7 @@ from csmt.errors import CsmtError
 from csmt.ext.labels import Labels
 from csmt.model.corrections import CORRECTIONS, Corrections
 from csmt.model.description import FORMAT, MANIFEST, Description, from_json
+from csmt.model.ensemble import ENSEMBLE, MEMBERS
 from csmt.model.language_models import open_language_model
 from csmt.model.moses_text import MOSES_UNIT, MosesReader, MosesWriter
 from csmt.model.source import SourceReader
@@ -42,6 +43,8 @@ class Model:
     def __init__(self, folder: FilePath) -> None:
         self.folder = Path(folder)
         manifest = read_manifest(self.folder / MANIFEST, FORMAT)
+        if ENSEMBLE in manifest:
+            raise CsmtError(f"{self.folder}: an ensemble; this takes one model, such as a copy of one in {MEMBERS}/")
         self._files = manifest.pop("files")
         del manifest["format"]
         with reporting_damage(self.folder / MANIFEST):

@@ -21,6 +21,7 @@ from csmt.text.language import Language
 from csmt.tuning.tuner import METRICS, OPTIMIZERS
 
 LEARNED_POLICY = "learned"
+PRESETS = ("standard", "moses", "ensemble")
 
 _ARABIC_SCRIPT = {"ar", "fa", "ur", "ps", "ckb", "sd", "ug"}
 
@@ -34,7 +35,7 @@ def setting(default: Any, help: str, choices: Any = None) -> Any:
 class Recipe:
     source_lang: str
     target_lang: str
-    preset: str = setting("standard", "moses is Moses' feature set on whole words", ("standard", "moses"))
+    preset: str = setting("standard", "moses is Moses' features on whole words; ensemble is several models", PRESETS)
     decoder: str = setting("phrase", "the kind of model", ("phrase", "forced", *CHART_DECODERS))
 
     unit: str = setting("word", "char translates letter by letter, for spelling and transliteration", ("word", "char"))
@@ -61,7 +62,7 @@ class Recipe:
     distortion_limit: int = setting(6, "how many words a phrase may move; 0 is monotone", range(1001))
     significance: str = setting("none", "drop phrase pairs that chance could explain", ("none", "light", "strong"))
     derivations: int = setting(20, "how many of each pair --decoder forced counts phrases in", range(1, 10_001))
-    interpolation: int = setting(50, "the percentage of heuristic probabilities in --decoder forced", range(101))
+    interpolation: int = setting(75, "the percentage of heuristic probabilities in --decoder forced", range(101))
 
     max_span: int = setting(20, "how many words a hierarchical rule may cover", range(1, MAX_SPAN + 1))
     min_gap: int = setting(1, "the fewest source words that a gap is cut from", range(1, MAX_FRAME_LENGTH))

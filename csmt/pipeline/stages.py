@@ -16,6 +16,7 @@ from typing import Any
 import xxhash
 
 from csmt import __version__
+from csmt.errors import CsmtError
 from csmt.progress import say
 from csmt.storage import checksum, replacing_folder
 
@@ -46,23 +47,60 @@ class Stage:
         for argument in self.arguments.values():
             yield from (item for item in _listed(argument) if isinstance(item, Stage))
 
+    def lineage(self, is_wanted: Callable[["Stage"], bool] = lambda stage: True) -> dict[str, "Stage"]:
+        """By name, the stage and all that it needs, inputs first. What lies behind an unwanted stage is left out."""
+        found: dict[str, Stage] = {}
+
+        def visit(stage: Stage) -> None:
+            if stage.name not in found and is_wanted(stage):
+                for earlier in stage.inputs():
+                    visit(earlier)
+                found[stage.name] = stage
+
+        visit(self)
+        return found
+
+    def is_done(self, work: Path) -> bool:
+        return (work / self.name).exists()
+
+    def job(self, work: Path, resources: Resources) -> "Job":
+        arguments = {name: _located(argument, work) for name, argument in self.arguments.items()}
+        return Job(self.function, work / self.name, resources, arguments)
+
     def run(self, work: Path, resources: Resources) -> Path:
         """The stage's folder, after making it and whatever it needs."""
-        folder = work / self.name
-        if not folder.exists():
-            for stage in self.inputs():
-                stage.run(work, resources)
-            start = time.perf_counter()
-            arguments = {name: _located(argument, work) for name, argument in self.arguments.items()}
-            with replacing_folder(folder) as draft:
-                self.function(draft, resources, **arguments)
-            if self.label:
-                say(f"{self.label}: {time.perf_counter() - start:.1f} s")
-        return folder
+        for stage in self.lineage(lambda stage: not stage.is_done(work)).values():
+            seconds = stage.job(work, resources)()
+            if stage.label:
+                say(f"{stage.label}: {seconds:.1f} s")
+        return work / self.name
+
+    def cpu_seconds(self, work: Path) -> float:
+        """What the finished stage took, in the process that ran it."""
+        return float(_cost_file(work / self.name).read_text())
 
 
-def stored_texts(work: Path, **texts: Iterable[str]) -> Stage:
-    """A finished stage that holds lines of text, for `load_text`. A line break inside a line becomes a space."""
+@dataclass(frozen=True)
+class Job:
+    """A stage whose inputs are ready, as another process can run it."""
+
+    function: Callable[..., None]
+    folder: Path
+    resources: Resources
+    arguments: dict[str, Any]
+
+    def __call__(self) -> float:
+        """Fill the folder, and return the seconds that passed."""
+        start, cpu_start = time.perf_counter(), time.process_time()
+        if not self.folder.exists():  # a cluster repeats a job whose worker died just after it
+            with replacing_folder(self.folder) as draft:
+                self.function(draft, self.resources, **self.arguments)
+                _cost_file(self.folder).write_text(f"{time.process_time() - cpu_start:.3f}")
+        return time.perf_counter() - start
+
+
+def given_texts(**texts: Iterable[str]) -> Stage:
+    """A stage that holds lines of text, for `load_text`. A line break inside a line becomes a space."""
     contents = {
         name: "".join(line.replace("\n", " ") + "\n" for line in lines).encode(errors="ignore")
         for name, lines in texts.items()
@@ -72,10 +110,24 @@ def stored_texts(work: Path, **texts: Iterable[str]) -> Stage:
         for name in hashes:
             (folder / name).write_bytes(contents.pop(name))
 
-    stage = Stage("", texts_given, **{name: xxhash.xxh3_128_hexdigest(data) for name, data in contents.items()})
+    return Stage("", texts_given, **{name: xxhash.xxh3_128_hexdigest(data) for name, data in contents.items()})
+
+
+def stored_texts(work: Path, **texts: Iterable[str]) -> Stage:
+    """`given_texts`, finished, and no longer holding them in memory."""
+    stage = given_texts(**texts)
     stage.run(work, Resources())
-    contents.clear()
+    stage.function = _forgotten
     return stage
+
+
+def _forgotten(folder: Path, resources: Resources, **hashes: str) -> None:
+    raise CsmtError(f"{folder.parent}: the work folder was deleted during training")
+
+
+def _cost_file(folder: Path) -> Path:
+    """Beside the folder, whose files become a model's and must be the same in every run."""
+    return folder.with_name(folder.name + ".seconds")
 
 
 def load_text(path: Path) -> list[str]:

@@ -1,32 +1,39 @@
 """From raw parallel text to a tuned model folder."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from csmt import __version__, progress
+from csmt import progress
+from csmt.combination.combiner import Combiner
 from csmt.errors import CsmtError
+from csmt.model.corrections import CORRECTIONS
 from csmt.model.description import MANIFEST
+from csmt.model.ensemble import COMBINER, is_ensemble
 from csmt.model.model import Model
 from csmt.morphology.registry import keeps_words_whole
 from csmt.parallel import thread_count
+from csmt.pipeline.ensemble import member_recipes, trained_ensemble
 from csmt.pipeline.plan import Plan
 from csmt.pipeline.recipe import Recipe, make_recipe
+from csmt.pipeline.scheduling import ClusterLost, cause_of, open_workers, run_stages
 from csmt.pipeline.stages import Resources, Stage, load_text, share, stored_texts
-from csmt.pipeline.tuning import adopt, read_development, tuned_weights
+from csmt.pipeline.systems import finished_model, set_files, tuning_stage
+from csmt.pipeline.tuning import read_development
 from csmt.pipeline.update import carry_over
-from csmt.storage import load_arrays, replacing_folder, require_replaceable
+from csmt.storage import replacing_folder, require_replaceable
 from csmt.text.cleaning import warn_if_in_training
 from csmt.text.corpus import read_corpus
 from csmt.text.language import Language
 from csmt.text.reading import FilePath, TextInput, read_text, require_sentences, several
 
 Texts = TextInput | Sequence[TextInput] | None
+
+_SAMPLE_LINES, _SAMPLE_LETTERS = 300, 500  # what an untuned ensemble compares its members on
 
 
 def train(
@@ -44,6 +51,7 @@ def train(
     longest_references: int | None = None,
     threads: int | None = None,
     memory: int | None = None,
+    scheduler: str | None = None,
     verbose: bool | None = None,
     **settings: Any,
 ) -> Path:
@@ -57,9 +65,13 @@ def train(
     resources = Resources(thread_count(threads), memory)
     if (dev_source is None) != (dev_target is None):
         raise CsmtError("--dev-source and --dev-target go together")
+    out, recipes = Path(out), {"": recipe}
+    if recipe.preset == "ensemble":
+        recipes = member_recipes(recipe, settings)
+        if (out / CORRECTIONS).exists():
+            raise CsmtError(f"{out}: an ensemble cannot keep what csmt update added here; choose another name")
     if alignments:
         _check_alignments(alignments, recipe)
-    out = Path(out)
     require_replaceable(out, MANIFEST)
     with progress.reporting(verbose), _work_folder(out) as work:
         sources, targets = _read_pairs(source, target, pairs, longest_references, recipe)
@@ -70,18 +82,26 @@ def train(
         if dev_source is not None and dev_target is not None:
             dev_text, references = read_development(dev_source, dev_target)
             warn_if_in_training(dev_text.lines, sources)
-            numbered = {f"reference-{number}": lines for number, lines in enumerate(references)}
-            dev = stored_texts(work, source=dev_text.lines, **numbered)
+            dev = stored_texts(work, **set_files(dev_text.lines, references))
         texts = stored_texts(work, source=sources, target=targets, monolingual=(s for text in more for s in text.lines))
-        plan = Plan(recipe, texts, bool(more), Path(alignments) if alignments else None)
+        links = Path(alignments) if alignments else None
+        plans = {name: Plan(each, texts, bool(more), links) for name, each in recipes.items()}
+        sample = stored_texts(work, source=[line for line in sources[:_SAMPLE_LINES] if len(line) < _SAMPLE_LETTERS])
         del sources, targets, more
-        _publish(plan, _tuning(plan, dev, work, resources), work, resources, out)
+        model = _model(plans, dev, sample, work, resources)
+        if scheduler is not None:
+            with open_workers(1, scheduler) as workers:
+                for error in run_stages([model], work, replace(resources, threads=threads or 1), workers).values():
+                    raise CsmtError(cause_of(error))
+        _publish(model.run(work, resources), out)
     return out
 
 
 def _check_alignments(alignments: FilePath, recipe: Recipe) -> None:
     if not Path(alignments).is_file():
         raise CsmtError(f"{alignments}: no such file (given as --alignments)")
+    if recipe.preset == "ensemble":
+        raise CsmtError("--alignments links whole tokens, which some members of --preset ensemble split")
     if len(recipe.segmenters) > 1 or not all(map(keeps_words_whole, [*recipe.segmenters, recipe.target_segmenter])):
         raise CsmtError("--alignments links whole tokens, so it takes no segmenter")
 
@@ -104,33 +124,30 @@ def _read_pairs(
     return read_corpus(sources, targets, files, *languages)
 
 
-def _tuning(plan: Plan, dev: Stage | None, work: Path, resources: Resources) -> Stage | None:
-    recipe, held_out = plan.recipe, None
-    if not recipe.rounds:
-        return None
-    if dev is None:
-        dev = held_out = plan.held_out()
-        if not load_text(dev.run(work, resources) / "source"):
-            return None
-    settings = {name: getattr(recipe, name) for name in ("metric", "optimizer", "rounds", "seed")}
-    return Stage("tuning", tuned_weights, model=plan.model(held_out), dev=dev, settings=settings)
+def _model(plans: dict[str, Plan], dev: Stage | None, sample: Stage, work: Path, resources: Resources) -> Stage:
+    first, held_out = next(iter(plans.values())), None
+    first.tokens.run(work, resources)  # here and not on a worker, as it warns of faults in the text
+    if dev is None and first.recipe.rounds and load_text(first.held_out().run(work, resources) / "source"):
+        dev = held_out = first.held_out()
+    if len(plans) > 1:
+        return trained_ensemble(plans, dev, held_out, sample)
+    return finished_model(first, tuning_stage(first, dev, held_out))
 
 
-def _publish(plan: Plan, tuning: Stage | None, work: Path, resources: Resources, out: Path) -> None:
-    record = json.loads((tuning.run(work, resources) / "tuning.json").read_bytes()) if tuning else None
-    untuned = plan.model().run(work, resources)
-    settings = {name: value.name if isinstance(value, Path) else value for name, value in asdict(plan.recipe).items()}
-    n_pairs = len(load_arrays(plan.tokens.run(work, resources))["pairs"])
+def _publish(finished: Path, out: Path) -> None:
     require_replaceable(out, MANIFEST)
     with replacing_folder(out) as draft:
-        share(untuned, draft)
-        model = Model(draft)
-        model.redescribe(replace(model.description, about={"csmt": __version__, "pairs": n_pairs, "recipe": settings}))
-        if record:
-            adopt(model, record)
-        carry_over(out, model)
-        del model  # some systems cannot rename a folder whose files are mapped
-    progress.say(f"wrote {out}" + (f", with a dev {record['metric']} score of {record['score']:.2f}" if record else ""))
+        share(finished, draft)
+        if is_ensemble(draft):
+            score = Combiner.load(draft / COMBINER).score
+            tuned = "" if score is None else f", with a dev score of {score:.2f}"
+        else:
+            model = Model(draft)
+            carry_over(out, model)
+            record = model.description.about.get("tuning")
+            tuned = f", with a dev {record['metric']} score of {record['score']:.2f}" if record else ""
+            del model  # some systems cannot rename a folder whose files are mapped
+    progress.say(f"wrote {out}{tuned}")
 
 
 @contextmanager
@@ -143,7 +160,7 @@ def _work_folder(out: Path) -> Iterator[Path]:
     work.mkdir(parents=True, exist_ok=True)
     try:
         yield work
-    except (KeyboardInterrupt, MemoryError):
+    except (KeyboardInterrupt, MemoryError, ClusterLost):
         progress.say(f"stopped; run the same command to resume, or delete {work}")
         raise
     except Exception:

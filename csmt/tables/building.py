@@ -7,7 +7,7 @@ import numpy as np
 
 from csmt.arrays import Array, Ragged, narrow, offsets_of, ranges, sort_keys
 from csmt.ext.extraction import link_masks
-from csmt.parallel import map_in_order
+from csmt.parallel import map_shards
 from csmt.progress import track
 from csmt.storage import load_arrays, save_arrays
 from csmt.tables.aligned import AlignedCorpus
@@ -43,14 +43,14 @@ class TableBuilder:
         self._target_counts, self._target_partners = np.zeros((2, self._n_targets), np.int32)
         self._n_with_count = np.zeros(MAX_DISCOUNTED_COUNT + 3, np.int64)
         shards = range(self.n_shards)
-        for pairs in track(map_in_order(self._count, shards, threads), "extracting phrases", len(shards)):
+        for pairs in track(map_shards(self._count, shards, threads), "extracting phrases", len(shards)):
             np.add.at(self._target_counts, pairs.target_ids, pairs.counts)
             np.add.at(self._target_partners, pairs.target_ids, np.int32(1))
             self._n_with_count += np.bincount(
                 np.minimum(pairs.counts, MAX_DISCOUNTED_COUNT + 2), None, len(self._n_with_count)
             )
         del self._target_ids, self._starts
-        scored = list(track(map_in_order(self._score, shards, threads), "scoring phrases", len(shards)))
+        scored = list(track(map_shards(self._score, shards, threads), "scoring phrases", len(shards)))
         save_shards(folder, [PhraseTable.load(shard) for shard in scored])
 
     def _index_corpus(self) -> None:

@@ -35,8 +35,7 @@ class Occurrences:
     def __init__(self, corpus: AlignedCorpus, limits: Limits) -> None:
         self.corpus = corpus
         self.pairs, self.is_added = _initial_pairs(corpus, limits)
-        leaving = offsets_of(np.bincount(self.pairs["starts"][:, SOURCE], minlength=len(corpus.source.values)))
-        self._cutter = RuleCutter(self.pairs, leaving, MAX_FRAME_LENGTH)
+        self._leaving = offsets_of(np.bincount(self.pairs["starts"][:, SOURCE], minlength=len(corpus.source.values)))
         self._words = corpus.source.values, corpus.target.values
 
         # Each has a last entry of 0, which is that of a missing gap.
@@ -45,6 +44,11 @@ class Occurrences:
             starts, lengths = self.pairs["starts"][:, side], self.pairs["lengths"][:, side]
             self._lengths.append(np.append(lengths.astype(np.int8) - 1, np.int8(0)))
             self._lexical.append(np.append(phrase_weights(running, starts, lengths), np.float32(0)))
+
+    @property
+    def _cutter(self) -> RuleCutter:
+        """Not kept, as a kernel cannot be sent to a cluster's workers."""
+        return RuleCutter(self.pairs, self._leaving, MAX_FRAME_LENGTH)
 
     def of_shard(self, shard: int, n_shards: int) -> Array:
         """Those whose first source word, gaps aside, is `shard` modulo `n_shards`."""

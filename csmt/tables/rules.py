@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from csmt.arrays import Array, Ragged, group, narrow, offsets_of, pack, rank
-from csmt.parallel import map_in_order
+from csmt.parallel import map_in_order, map_shards
 from csmt.progress import track
 from csmt.storage import load_arrays, save_arrays
 from csmt.tables.building import best_of_each_source
@@ -39,7 +39,7 @@ class RuleTableBuilder:
 
     def build(self, folder: Path, threads: int) -> None:
         def each_shard(step: Callable[[int], Any], label: str) -> Iterable[Any]:
-            return track(map_in_order(step, range(self.n_shards), threads), label, self.n_shards)
+            return track(map_shards(step, range(self.n_shards), threads), label, self.n_shards)
 
         n_rules = np.zeros(len(self.occurrences.pairs), np.float32)
         for frames in each_shard(lambda shard: self._occurrences(shard)[:, FRAME], "finding rules"):

@@ -1,0 +1,1 @@
+"""Grids of systems: reading an experiment file, running it, and reporting on it."""
