@@ -122,8 +122,8 @@ class Plan:
         if recipe.decoder == "forced":
             forcing = forced.Forcing(recipe.derivations, recipe.interpolation)
             return Stage("forcing alignments", forced.forced_table, **given, forcing=forcing)
-        if recipe.significance != "none":
-            return Stage("pruning the phrase table", significance.significant_table, **given, level=recipe.significance)
+        if recipe.significance_pruning:
+            return Stage("pruning the phrase table", significance.significant_table, **given)
         return heuristic
 
     def _rule_table(self, held_out: Stage | None) -> Stage:

@@ -60,9 +60,9 @@ class Recipe:
     augment: bool = setting(True, "give every source word an option of its own")
     reordering: str = setting("hierarchical", "the lexicalised reordering model", REORDERINGS)
     distortion_limit: int = setting(6, "how many words a phrase may move; 0 is monotone", range(1001))
-    significance: str = setting("none", "drop phrase pairs that chance could explain", ("none", "light", "strong"))
-    derivations: int = setting(20, "how many of each pair --decoder forced counts phrases in", range(1, 10_001))
-    interpolation: int = setting(75, "the percentage of heuristic probabilities in --decoder forced", range(101))
+    significance_pruning: bool = setting(False, "drop the phrase pairs that chance could explain")
+    derivations: int = setting(20, "for --decoder forced: how many of each pair are counted", range(1, 10_001))
+    interpolation: int = setting(75, "for --decoder forced: the percentage of heuristic scores", range(101))
 
     max_span: int = setting(20, "how many words a hierarchical rule may cover", range(1, MAX_SPAN + 1))
     min_gap: int = setting(1, "the fewest source words that a gap is cut from", range(1, MAX_FRAME_LENGTH))
@@ -203,6 +203,7 @@ def _check_together(recipe: Recipe) -> None:
         "--decoder syntax needs either --target-trees or --parser, and no other decoder takes them": (
             bool(recipe.target_trees) + bool(recipe.parser) != (recipe.decoder == "syntax")
         ),
+        "--significance-pruning is for --decoder phrase": recipe.significance_pruning and recipe.decoder != "phrase",
         "--protect is for raw text in words": recipe.protect and (recipe.tokenized or recipe.unit == "char"),
         "--buckwalter is for an Arabic source": recipe.buckwalter and recipe.source_lang != "ar",
     }

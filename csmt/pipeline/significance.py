@@ -13,9 +13,7 @@ from csmt.progress import say
 from csmt.tables.building import TableRecipe
 from csmt.tables.pruning import option_rows, row_options
 
-# Thresholds lie just either side of a pair whose phrases occur once, and together.
-LEVELS = {"light": -0.01, "strong": 0.01}
-
+_EPSILON = 0.01  # a pair must be more significant than one whose phrases occur once, and together
 _NEGLIGIBLE = 1e-9
 
 
@@ -28,12 +26,11 @@ def significant_table(
     target: Path,
     held_out: Path | None,
     recipe: TableRecipe,
-    level: str,
 ) -> None:
     """Single source words keep all their options."""
     corpus = Cooccurrences(table, merge_views(sources, links, target, held_out), len(sources), recipe.max_length)
     whole = corpus.table
-    limit = math.log(corpus.n_pairs) + LEVELS[level]
+    limit = math.log(corpus.n_pairs) + _EPSILON
     is_kept = significance(*count_pairs_with(corpus, resources.threads), corpus.n_pairs) > limit
     is_kept[row_options(whole, whole.word_rows[whole.word_rows >= 0]).values] = True
     kept = np.flatnonzero(is_kept)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import sacrebleu
-from pipeline.corpus import BOOK, UNSEEN, files_of, train
+from pipeline.corpus import BOOK, UNSEEN, entries, files_of, train
 
 import csmt
 from csmt.arrays import Ragged
@@ -69,15 +69,6 @@ def test_leaving_one_out_is_counting_without_that_pair(tmp_path, monkeypatch, n_
             ]
     assert found.keys() == expected.keys()
     assert np.array([found[key] for key in expected]) == pytest.approx(np.array(list(expected.values())), abs=1e-5)
-
-
-def entries(model):
-    """The scores of each phrase pair."""
-    options = model.table.options
-    sources = Ragged.concatenate(model.table.source_phrases()).tolist()
-    rows = Ragged(np.arange(len(options)), options.row_offsets.astype(int)).tolist()
-    targets = Ragged(options.words, options.word_offsets).tolist()
-    return {(tuple(s), tuple(targets[o])): options.scores[o] for s, row in zip(sources, rows, strict=True) for o in row}
 
 
 @pytest.mark.parametrize(
