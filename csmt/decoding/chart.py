@@ -19,7 +19,6 @@ MAX_WORK = 10_000 * 20**2  # a line's length times the square of the longest spa
 MARGIN, POWER, REGRET, SLACK = (
     float(os.environ.get(k, v)) for k, v in [("HM", 1.0), ("HP", 0.3), ("HR", 0.6), ("HS", 0.1)]
 )
-OPT = (0.3, 0.1, 0.3)
 
 
 class ChartDecoder(Decoder):
@@ -35,7 +34,7 @@ class ChartDecoder(Decoder):
         description, weights = self.model.description, self.weights
         each_join, once = (weights["glue"] * score for score in description.glue_scores)
         markers = N_MARKERS * (weights["phrase_penalty"] - weights["word_penalty"])
-        grammar = Grammar(ranker, each_join + weights["phrase_penalty"], once + markers, *OPT)
+        grammar = Grammar(ranker, each_join + weights["phrase_penalty"], once + markers)
         label_weights = weights.get("label_fit", 0), weights.get("label_mismatch", 0)
         return ChartSearch(grammar, description.max_span, self.model.labels, *label_weights)
 
