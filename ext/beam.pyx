@@ -17,28 +17,17 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.algorithm cimport nth_element, sort
 from libcpp.vector cimport vector
 
-from csmt.ext.forest cimport EdgeC, Forest
+from csmt.ext.forest cimport Forest
 from csmt.ext.hashing cimport NONE, IndexC, clear_index, entry, pair_key, scramble
 from csmt.ext.lm cimport END_WORD, state_t
 from csmt.ext.lookup cimport MatchC
 from csmt.ext.options cimport DISCONTINUOUS, MONOTONE, N_ORIENTATIONS, SWAP, OptionC, Ranker, SymbolC, best_of
 from csmt.ext.scorers cimport MAX_MODELS, ScorerC, forgets_context, score_symbol
 from csmt.ext.spans cimport SentenceC, SpanC, distance, future, survey
+from csmt.ext.trellis cimport ArrivalC, GapC, GroupC, HypothesisC, Trellis
 
 cdef enum:
     EFFORT_BETWEEN_SIGNALS = 1 << 20
-
-cdef struct GapC:
-    int32_t start, end
-
-cdef struct GroupC:
-    uint64_t coverage  # a hash
-    int32_t first_gap, end_gap
-    int32_t first_hypothesis, end_hypothesis
-    int32_t position  # where the last phrase ended
-    int32_t left, right  # a phrase that ends at `left` is a swap, one that starts at `right` monotone; or NONE
-    float owed  # the weighted distortion that finishing will cost
-    float best
 
 cdef struct MoveC:
     float priority
@@ -46,19 +35,6 @@ cdef struct MoveC:
     float owed
     int32_t group, span, gap
     int32_t orientation
-
-cdef struct HypothesisC:
-    float scores[<int>N_ORIENTATIONS]
-    float best  # of those that are possible, plus the last option's outlook
-    state_t states[<int>MAX_MODELS]
-    int32_t group
-    int32_t last_arrival
-
-cdef struct ArrivalC:  # one way to reach a hypothesis
-    float score  # without the forward reordering score
-    int32_t parent, orientation
-    int32_t span, option
-    int32_t sibling
 
 cdef struct ProspectC:  # a group of the stack being filled
     GroupC group
@@ -68,27 +44,17 @@ cdef struct ProspectC:  # a group of the stack being filled
 
 
 @cython.final
-cdef class BeamSearch:
+cdef class BeamSearch(Trellis):
     """Serves one thread at a time."""
 
-    cdef Ranker ranker
-    cdef Forest forest
-    cdef ScorerC* scorers
-    cdef int n_scorers
     cdef float distortion_weight, owed_per_word, owed_per_jump
     cdef int32_t distortion_limit
     cdef bint is_hierarchical
 
     cdef size_t beam
     cdef float margin, group_margin
-    cdef bint keeps_all
 
-    cdef SentenceC sentence
     cdef vector[vector[MoveC]] waiting  # a ring, indexed by stack
-    cdef vector[GroupC] groups
-    cdef vector[GapC] gaps
-    cdef vector[HypothesisC] hypotheses
-    cdef vector[ArrivalC] arrivals
 
     cdef bint is_last
     cdef float threshold
@@ -97,7 +63,6 @@ cdef class BeamSearch:
     cdef vector[HypothesisC] candidates
     cdef IndexC prospect_index, candidate_index
     cdef vector[float] priorities
-    cdef vector[int32_t] nodes, agenda
 
     cdef int64_t checked_at
     cdef readonly int64_t n_moves, n_tried, n_made, n_merged, n_kept
@@ -136,7 +101,7 @@ cdef class BeamSearch:
                 match = self._read_sentence(matches, match, n_matches, node_offsets[at], node_offsets[at + 1] - 1)
                 self._start(&begins[at] if has_begins else NULL)
                 self.forest.clear()
-                self.forest.collect(self._write_forest() if self._run() else NONE, n_best, distinct)
+                self.forest.collect(self.write_forest() if self._run() else NONE, n_best, distinct)
         return self.forest.take()
 
     cdef int32_t _read_sentence(
@@ -486,68 +451,6 @@ cdef class BeamSearch:
         prospect.group.end_gap, prospect.kept_as = self.gaps.size(), self.groups.size()
         self.groups.push_back(prospect.group)
         return 0
-
-    cdef int32_t _node(self, int32_t hypothesis, int32_t orientation) except -1 nogil:
-        """The forest node for leaving a hypothesis in one orientation."""
-        cdef int32_t key = hypothesis * N_ORIENTATIONS + orientation
-        if self.nodes[key] == NONE:
-            self.nodes[key] = self.forest.add_node(
-                self.sentence.to_end[0] + self.hypotheses[hypothesis].scores[orientation]
-            )
-            self.agenda.push_back(key)
-        return self.nodes[key]
-
-    cdef int32_t _write_forest(self) except -1 nogil:
-        """Walk back from the last hypothesis, and return its node."""
-        cdef int32_t last = self.hypotheses.size() - 1, key, orientation, at, best
-        self.nodes.assign(self.hypotheses.size() * N_ORIENTATIONS, NONE)
-        self.agenda.clear()
-        cdef int32_t goal = self._node(last, DISCONTINUOUS)
-        while not self.agenda.empty():
-            key = self.agenda.back()
-            self.agenda.pop_back()
-            at = best = self.hypotheses[key // N_ORIENTATIONS].last_arrival
-            orientation = NONE if key // N_ORIENTATIONS == last else key % N_ORIENTATIONS
-            if at == NONE:
-                self._add_first_edge(self.nodes[key])
-                continue
-            while at != NONE:
-                if self.keeps_all:
-                    self._add_edge(self.nodes[key], at, orientation)
-                elif self._leaving_score(at, orientation) >= self._leaving_score(best, orientation):
-                    best = at
-                at = self.arrivals[at].sibling
-            if not self.keeps_all:
-                self._add_edge(self.nodes[key], best, orientation)
-        return goal
-
-    cdef inline float _leaving_score(self, int32_t arrival, int32_t orientation) noexcept nogil:
-        if orientation == NONE:
-            return self.arrivals[arrival].score
-        return self.arrivals[arrival].score + self.ranker.options[self.arrivals[arrival].option].forward[orientation]
-
-    cdef int _add_first_edge(self, int32_t head) except -1 nogil:
-        cdef EdgeC edge
-        cdef state_t state
-        cdef int model
-        edge.score, edge.n_tails, edge.n_leading, edge.n_words, edge.label[0] = self.sentence.to_end[0], 0, 0, 0, NONE
-        for model in range(self.n_scorers if self.sentence.end == 0 else 0):
-            state = self.hypotheses[0].states[model]
-            edge.score += score_symbol(&self.scorers[model], &state, END_WORD)
-        return self.forest.add_edge(head, edge)
-
-    cdef int _add_edge(self, int32_t head, int32_t arrival_id, int32_t orientation) except -1 nogil:
-        cdef const ArrivalC* arrival = &self.arrivals[arrival_id]
-        cdef const OptionC* option = &self.ranker.options[arrival.option]
-        cdef const SpanC* span = &self.sentence.spans[arrival.span]
-        cdef const HypothesisC* parent = &self.hypotheses[arrival.parent]
-        cdef EdgeC edge
-        edge.score = <double>self._leaving_score(arrival_id, orientation) - parent.scores[arrival.orientation]
-        edge.tails[0], edge.n_tails, edge.n_leading = self._node(arrival.parent, arrival.orientation), 1, 1
-        edge.words, edge.n_words = self.ranker.words.data() + option.first_word, option.n_words
-        edge.label[0], edge.label[1], edge.label[2] = span.match, option.id, arrival.orientation
-        edge.label[3] = distance(&self.sentence, self.groups[parent.group].position, span.start)
-        return self.forest.add_edge(head, edge)
 
 
 cdef inline bint _is_sooner(const MoveC& one, const MoveC& other) noexcept nogil:
