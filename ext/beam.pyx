@@ -73,7 +73,8 @@ cdef class BeamSearch(Trellis):
         """`jump_cost` is how much worse the reordering scores of a jump tend to be than the best ones."""
         self.ranker, self.scorers, self.n_scorers = ranker, ranker.scorers.c, ranker.scorers.size
         self.distortion_weight, self.distortion_limit = distortion_weight, distortion_limit
-        self.is_hierarchical, self.owed_per_word, self.owed_per_jump = is_hierarchical, max(distortion_weight, 0), jump_cost
+        self.owed_per_word, self.owed_per_jump = max(distortion_weight, 0), jump_cost
+        self.is_hierarchical = is_hierarchical
 
     def search(
         self,

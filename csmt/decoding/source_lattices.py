@@ -32,9 +32,9 @@ def arc_features(text: TextSettings) -> dict[str, float]:
     splitters = [name for name in text.segmenters if not keeps_words_whole(name)]
     if not (splitters or text.approximations):
         return {UNKNOWN_FEATURE: 1}
-    features = {"copied": 1.5, "copied_name": 1.0}
+    features = {"copied": 0.5, "copied_name": 0.1}
     if text.approximations:
-        features |= {"approximated": 0.2, "approximation_distance": 0.2}
+        features |= {"approximated": 0.0, "approximation_distance": 0.02}
     if len(text.segmenters) > 1:
         features |= {f"split_by_{name}": 0 for name in splitters} | {"segments": 0}
     return features
