@@ -39,7 +39,10 @@ class Languages:
         ]
 
     def pair(self, source: str, target: str) -> Pair:
-        if (pair := (primary_code(source), primary_code(target))) not in self.translators:
+        pair = (
+            (source, target) if (source, target) in self.translators else (primary_code(source), primary_code(target))
+        )
+        if pair not in self.translators:
             raise self._lacking(source, target)
         return pair
 
