@@ -59,7 +59,7 @@ class Recipe:
     features: str = setting(",".join(FEATURES), "the table features, with commas between")
     augment: bool = setting(True, "give every source word an option of its own")
     reordering: str = setting("hierarchical", "the lexicalised reordering model", REORDERINGS)
-    distortion_limit: int = setting(6, "how many words a phrase may move; 0 is monotone", range(1001))
+    distortion_limit: int = setting(12, "how many words a phrase may move; 0 is monotone", range(1001))
     significance_pruning: bool = setting(False, "drop the phrase pairs that chance could explain")
     derivations: int = setting(20, "for --decoder forced: how many of each pair are counted", range(1, 10_001))
     interpolation: int = setting(75, "for --decoder forced: the percentage of heuristic scores", range(101))
@@ -111,8 +111,8 @@ SETTINGS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(R
 SETTING_TYPES = typing.get_type_hints(Recipe)
 
 _MOSES = {"features": ",".join(MOSES_FEATURES), "augment": False, "reordering": "word", "classes": 0}
-_MOSES |= {"bilingual_order": 0}
-_RULES = {"features": ",".join(RULE_FEATURES), "reordering": "none", "bilingual_order": 0}
+_MOSES |= {"distortion_limit": 6, "bilingual_order": 0}
+_RULES = {"features": ",".join(RULE_FEATURES), "reordering": "none", "bilingual_order": 0, "beam": 30}
 _MOSES_RULES = {"features": _MOSES["features"], "max_phrase_length": 5, "min_gap": 2, "loose_rules": True}
 _CHARACTERS = {"casing": "none", "distortion_limit": 0, "reordering": "none", "lm_order": 7, "max_length": 250}
 _CHARACTERS |= {"classes": 0}
