@@ -3,12 +3,15 @@
 A first pass leaves out what the language models gain or lose at the edges of gaps. It tells how far the best
 derivation through each cell falls short of the best of all, and that regret comes off the cell's margin, so most cells
 are never filled. The second pass fills the others from their best rules and items down, against a rising threshold.
+
+Items of a cell are compared with an outlook: how well their first words follow the best items of the prefix before
+the cell. That is exact for glue, and a good guess for the many rules that keep words in order.
 """
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, logf
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.algorithm cimport nth_element, sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
@@ -16,15 +19,24 @@ from libcpp.vector cimport vector
 from csmt.ext.forest cimport EdgeC, Forest
 from csmt.ext.grammar cimport Grammar, RuleC
 from csmt.ext.hashing cimport NONE, IndexC, clear_index, entry, pair_key, scramble
-from csmt.ext.junctions cimport CLOSED, EndsC, JoinerC, join
+from csmt.ext.junctions cimport CLOSED, NO_TEXT, EndsC, JoinerC, cross, extend, hope_of
 from csmt.ext.labels cimport Labels, LabelsC, fit, infer
+from csmt.ext.lm cimport END_WORD, state_t
 from csmt.ext.lookup cimport MatchC
 from csmt.ext.options cimport RankedC
-from csmt.ext.scorers cimport MAX_MODELS
+from csmt.ext.scorers cimport MAX_MODELS, score_symbol
 
 cdef enum:
     PREFIX = 0  # in place of a length, for the cell of all the words so far
+    N_CONTEXTS = 3  # so many items of a prefix give the outlook
     EFFORT_BETWEEN_SIGNALS = 1 << 20
+
+# These were fitted on development sentences.
+cdef float TRUST = 0.7  # in the outlook
+cdef float WORST_OUTLOOK = 3  # in hopes lost, as the item may yet move away from that context
+cdef float SLACK = 0.62  # the share of the margin by which parts may fall short of the threshold and still be joined
+cdef float LAST_SLACK = 0.35  # the share of that which is left for a second gap
+cdef float DEPTH_COST = 1.15  # the slack shrinks by so much for each unit that the parts are below the best ones
 
 cdef struct CellC:
     double inside, outside  # by the first pass
@@ -41,9 +53,9 @@ cdef struct UseC:  # the rules of one source side, laid over a cell's words
 
 cdef struct ItemC:
     double score
+    float outlook  # a part of the score, until the item fills a gap
     EndsC ends[<int>MAX_MODELS]
     int32_t best_arrival  # the others follow it
-    int32_t cell
 
 cdef struct ArrivalC:  # one way to make an item
     double score
@@ -76,7 +88,11 @@ cdef class ChartSearch:
     cdef vector[float] distributions  # for each item, that of its best derivation's label
     cdef vector[ArrivalC] arrivals
 
+    cdef IndexC outlook_index
+    cdef vector[float] outlooks
+
     cdef int32_t cell
+    cdef int32_t before  # the prefix before the cell, or NONE
     cdef double threshold
     cdef float cell_margin
     cdef size_t next_cut
@@ -87,7 +103,7 @@ cdef class ChartSearch:
     cdef vector[int32_t] nodes, agenda
 
     cdef int64_t checked_at
-    cdef readonly int64_t n_uses, n_filled, n_tried, n_kept
+    cdef readonly int64_t n_uses, n_filled, n_tried, n_made, n_merged, n_kept
 
     def __init__(self, Grammar grammar, int32_t max_span, Labels labels=None, fit_weight=0, mismatch_weight=0):
         self.grammar, self.joiners, self.n_models, self.max_span = grammar, grammar.joiners, grammar.n_models, max_span
@@ -102,17 +118,13 @@ cdef class ChartSearch:
         size_t beam,
         float margin,
         float regret_share,
-        float slack,
         int n_best,
     ):
-        """Translate a batch, and return what `Forest.take` does. Steps are (match, option, start, end), without glue.
-
-        A combination is tried if its parts' scores come within `slack` of the threshold.
-        """
-        cdef const MatchC* matches = <const MatchC*>&matched[0]
+        """Translate a batch, and return what `Forest.take` does. Steps are (match, option); glue has none."""
+        cdef const MatchC* matches = <const MatchC*>&matched[0] if matched.shape[0] else NULL
         cdef int32_t n_matches = matched.shape[0] // sizeof(MatchC), match, first_match, end_match = 0, width
         cdef Py_ssize_t at
-        self.beam, self.margin, self.regret_share, self.slack = beam, margin, regret_share, slack
+        self.beam, self.margin, self.regret_share, self.slack = beam, margin, regret_share, SLACK * margin
         self.keeps_all, self.forest = n_best > 1, Forest()
         with nogil:
             for at in range(node_offsets.shape[0] - 1):
@@ -124,7 +136,7 @@ cdef class ChartSearch:
                 for match in range(first_match, end_match):
                     self._lay(matches, match, node_offsets[at])
                 self.forest.clear()
-                self.forest.collect(self._write_forest(node_offsets[at]) if self._run() else NONE, n_best, True)
+                self.forest.collect(self._write_forest() if self._run() else NONE, n_best, True)
         return self.forest.take()
 
     cdef inline int32_t _cell(self, int32_t end, int32_t length) noexcept nogil:
@@ -137,15 +149,17 @@ cdef class ChartSearch:
         self.cells.assign(self.goal + 1, CellC(-INFINITY, -INFINITY, NONE, 0, 0))
         self.uses.clear()
         self.arrivals.clear()
+        self.outlooks.clear()
+        clear_index(&self.outlook_index)
 
         cdef ItemC empty
         cdef int model
-        empty.score, empty.best_arrival, empty.cell = 0, NONE, self._cell(0, PREFIX)
+        empty.score, empty.outlook, empty.best_arrival = 0, 0, NONE
         for model in range(self.n_models):
             empty.ends[model] = EndsC(CLOSED, self.joiners[model].scorer.automaton.begin)
         self.items.assign(1, empty)
         self.distributions.assign(self.labels.n_labels, 0)
-        self.cells[empty.cell] = CellC(0, -INFINITY, NONE, 0, 1)
+        self.cells[self._cell(0, PREFIX)] = CellC(0, -INFINITY, NONE, 0, 1)
         return self._add_use(self.goal, &self.grammar.ending, 0, self.goal - 1, NONE, NONE)
 
     cdef int _lay(self, const MatchC* matches, int32_t match_id, int32_t first_node) except -1 nogil:
@@ -257,6 +271,10 @@ cdef class ChartSearch:
             at = use.sibling
         sort(self.queue.begin(), self.queue.end())
 
+        cdef int32_t end = self.cell // (self.width + 1), length = self.cell % (self.width + 1) + 1
+        self.before = self._cell(end - length, PREFIX) if length <= self.width and self.cell != self.goal else NONE
+        if self.before != NONE and self.cells[self.before].first_item == self.cells[self.before].end_item:
+            self.before = NONE
         self.candidates.clear()
         clear_index(&self.candidate_index)
         self.threshold, self.next_cut = -INFINITY, self.beam + 1
@@ -282,36 +300,46 @@ cdef class ChartSearch:
         cdef EndsC[<int>MAX_MODELS] partial, whole
         cdef ArrivalC arrival
         cdef int32_t one, other, n_gaps = _count(use.gaps), n_models = self.n_models
-        cdef double with_rule, with_one
+        cdef double with_rule, with_one, with_other, rule_drop, one_drop, other_drop, reach
+        cdef float of_run, outlook
         arrival.use, arrival.tails[0], arrival.tails[1] = use_id, NONE, NONE
         for arrival.rule in range(use.first_rule, use.end_rule):
             rule = &self.grammar.rules[arrival.rule]
-            with_rule = top + (rule.score - self.grammar.rules[use.first_rule].score)
-            if with_rule + self.slack <= self.threshold:
+            rule_drop = self.grammar.rules[use.first_rule].score - rule.score
+            if top + self.slack - (1 + DEPTH_COST) * rule_drop <= self.threshold:
                 break
             runs = self.grammar.ends.data() + rule.first_ends
+            of_run = self._outlook(runs) if runs[0].left != NO_TEXT else 0
+            with_rule = top - rule_drop + of_run
             if n_gaps == 0:
-                self._admit(with_rule, runs, &arrival)
+                self._admit(with_rule, of_run, runs, &arrival)
                 continue
             first = &self.cells[use.gaps[rule.is_swapped]]
+            reach = with_rule + self.slack - DEPTH_COST * rule_drop
             for one in range(first.first_item, first.end_item):
-                with_one = with_rule + (items[one].score - items[first.first_item].score)
-                if with_one + self.slack <= self.threshold:
+                one_drop = items[first.first_item].score - items[one].score
+                if reach - (1 + DEPTH_COST) * one_drop <= self.threshold:
                     break
                 arrival.tails[rule.is_swapped] = one
-                with_one += self._join(runs, items[one].ends, runs + n_models, partial)
+                with_one = with_rule - one_drop + self._join(runs, items[one].ends, runs + n_models, partial)
+                outlook = items[one].outlook
+                if runs[0].left != NO_TEXT:
+                    with_one, outlook = with_one - outlook, of_run
                 if n_gaps == 1:
-                    self._admit(with_one, partial, &arrival)
+                    self._admit(with_one, outlook, partial, &arrival)
                     continue
                 second = &self.cells[use.gaps[1 - rule.is_swapped]]
-                with_one -= items[second.first_item].score
                 for other in range(second.first_item, second.end_item):
-                    arrival.score = with_one + items[other].score
-                    if arrival.score + self.slack <= self.threshold:
+                    other_drop = items[second.first_item].score - items[other].score
+                    with_other = with_one - other_drop
+                    if (
+                        with_other + LAST_SLACK * self.slack - DEPTH_COST * (rule_drop + one_drop + other_drop)
+                        <= self.threshold
+                    ):
                         break
                     arrival.tails[1 - rule.is_swapped] = other
-                    arrival.score += self._join(partial, items[other].ends, runs + 2 * n_models, whole)
-                    self._admit(arrival.score, whole, &arrival)
+                    with_other += self._join(partial, items[other].ends, runs + 2 * n_models, whole)
+                    self._admit(with_other - items[other].outlook, outlook, whole, &arrival)
         return 0
 
     cdef inline float _join(
@@ -322,8 +350,8 @@ cdef class ChartSearch:
         self.n_tried += 1
         for model in range(self.n_models):
             whole[model] = before[model]
-            gain += join(&self.joiners[model], &whole[model], filler[model])
-            gain += join(&self.joiners[model], &whole[model], after[model])
+            gain += cross(&self.joiners[model], &whole[model], filler[model])
+            gain += cross(&self.joiners[model], &whole[model], after[model])
         return gain
 
     cdef inline const float* _distribution(self, int32_t item) noexcept nogil:
@@ -338,26 +366,81 @@ cdef class ChartSearch:
         )
         return self.fit_weight * logf(chance) if chance > 0 else -self.mismatch_weight
 
-    cdef inline int _admit(self, double score, const EndsC* ends, ArrivalC* arrival) except -1 nogil:
-        if self.labels.n_labels and score + self.slack > self.threshold:
-            score += self._label_score(arrival)
+    cdef inline float _outlook(self, const EndsC* ends) except? -1 nogil:
+        """How a text fares, beside its hope, after the best translations of the words before it."""
+        if self.before == NONE:
+            return 0
+        cdef uint64_t key = self.before
+        cdef int model
+        for model in range(self.n_models):
+            key = scramble(key + 1) + ends[model].left
+        cdef int32_t* known = entry(&self.outlook_index, key)
+        if known[0] != NONE:
+            return self.outlooks[known[0]]
+        cdef const CellC* before = &self.cells[self.before]
+        cdef EndsC joined
+        cdef int32_t item
+        cdef float gain, best = 0
+        for model in range(self.n_models):
+            best -= WORST_OUTLOOK * hope_of(&self.joiners[model], ends[model].left)
+        for item in range(before.first_item, min(before.end_item, before.first_item + N_CONTEXTS)):
+            gain = self.items[item].score - self.items[before.first_item].score
+            for model in range(self.n_models):
+                joined = self.items[item].ends[model]
+                gain += cross(&self.joiners[model], &joined, ends[model])
+            best = max(best, gain)
+        known[0] = self.outlooks.size()
+        self.outlooks.push_back(TRUST * best)
+        return self.outlooks.back()
+
+    cdef inline int _admit(self, double score, float expected, const EndsC* ends, ArrivalC* arrival) except -1 nogil:
+        """`score` includes an `expected` outlook, and `ends` have yet to be extended."""
         if score <= self.threshold:
             return 0
-        arrival.score = score
-        return self._add_candidate(ends, arrival)
+        if self.labels.n_labels:
+            score += self._label_score(arrival)
+            if score <= self.threshold:
+                return 0
+        cdef const RuleC* rule = &self.grammar.rules[arrival.rule]
+        cdef const EndsC* runs = self.grammar.ends.data() + rule.first_ends
+        cdef EndsC[<int>MAX_MODELS] whole
+        cdef JoinerC* joiner
+        cdef uint32_t left
+        cdef int model, gap
+        for model in range(self.n_models):
+            joiner, left = &self.joiners[model], runs[model].left
+            for gap in range(_count(arrival.tails)):
+                left = extend(joiner, left, self.items[arrival.tails[gap ^ rule.is_swapped]].ends[model].left)
+                left = extend(joiner, left, runs[(gap + 1) * self.n_models + model].left)
+            whole[model] = EndsC(left, ends[model].right)
+        cdef float outlook = self._ending(whole) if self.cell == self.goal - 1 else self._outlook(whole)
+        arrival.score = score - expected + outlook
+        return self._add_candidate(whole, outlook, arrival) if arrival.score > self.threshold else 0
 
-    cdef int _add_candidate(self, const EndsC* ends, ArrivalC* arrival) except -1 nogil:
+    cdef float _ending(self, const EndsC* ends) except? -1 nogil:
+        """The outlook of a whole sentence."""
+        cdef state_t state
+        cdef float score = 0
+        cdef int model
+        for model in range(self.n_models):
+            state = ends[model].right
+            score += score_symbol(self.joiners[model].scorer, &state, END_WORD)
+        return score
+
+    cdef int _add_candidate(self, const EndsC* ends, float outlook, ArrivalC* arrival) except -1 nogil:
         cdef uint64_t key = 0
         cdef int model
         for model in range(self.n_models if self.cell != self.goal else 0):
             key = scramble(key) + pair_key(ends[model].left, ends[model].right)
         cdef int32_t* known = entry(&self.candidate_index, key)
         cdef ItemC* item
+        self.n_merged += known[0] != NONE
         if known[0] == NONE:
+            self.n_made += 1
             known[0] = self.candidates.size()
             self.candidates.resize(known[0] + 1)
             item = &self.candidates.back()
-            item.score, item.best_arrival, item.cell = -INFINITY, NONE, self.cell
+            item.score, item.outlook, item.best_arrival = -INFINITY, outlook, NONE
             for model in range(self.n_models):
                 item.ends[model] = ends[model]
         item = &self.candidates[known[0]]
@@ -417,14 +500,14 @@ cdef class ChartSearch:
             self.agenda.push_back(item)
         return self.nodes[item]
 
-    cdef int32_t _write_forest(self, int32_t first_node) except -1 nogil:
+    cdef int32_t _write_forest(self) except -1 nogil:
         """Walk down from the last item, and return its node."""
         self.nodes.assign(self.items.size(), NONE)
         cdef int32_t item, at, tail, goal = self._node(self.items.size() - 1)
         cdef const ArrivalC* arrival
         cdef const RuleC* rule
         cdef EdgeC edge
-        edge.n_leading = 0
+        edge.n_leading = edge.label[2] = edge.label[3] = 0
         while not self.agenda.empty():
             item = self.agenda.back()
             self.agenda.pop_back()
@@ -432,8 +515,6 @@ cdef class ChartSearch:
             if at == NONE:
                 edge.score, edge.n_tails, edge.n_words, edge.label[0] = 0, 0, 0, NONE
                 self.forest.add_edge(self.nodes[item], edge)
-            edge.label[3] = first_node + self.items[item].cell // (self.width + 1)
-            edge.label[2] = edge.label[3] - 1 - self.items[item].cell % (self.width + 1)
             while at != NONE:
                 arrival = &self.arrivals[at]
                 rule, at = &self.grammar.rules[arrival.rule], arrival.sibling

@@ -10,12 +10,9 @@ from csmt.ext.lm cimport END_WORD
 from csmt.ext.options cimport TableC, read
 from csmt.ext.scorers cimport symbol_of
 
-import os
-
 cdef size_t MAX_KEPT = 1 << 21  # rules, or prefixes of one model
-cdef float FIRST_OPTIMISM = float(os.environ.get("HOPT", 0.4))
-cdef float SECOND_OPTIMISM = float(os.environ.get("HSOPT", 0.1))
-cdef float DOUBT = float(os.environ.get("HDOUBT", 0.3))  # the share of hopes that estimates leave out
+cdef float OPTIMISM = 0.38
+cdef float DOUBT = 0.45  # the share of hopes that estimates leave out
 
 
 @cython.final
@@ -28,7 +25,7 @@ cdef class Grammar:
         cdef int model
         for model in range(self.n_models):
             self.joiners[model].scorer = &ranker.scorers.c[model]
-            self.joiners[model].optimism = [FIRST_OPTIMISM, SECOND_OPTIMISM]
+            self.joiners[model].optimism = OPTIMISM
         self._reset()
 
     cdef int tidy(self) except -1 nogil:

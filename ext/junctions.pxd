@@ -4,7 +4,7 @@ A text's right end is the automaton's state. Its left end is its longest prefix 
 longer one can be the end of an n-gram either (Heafield et al. 2011). The word after that prefix only pays the backoffs
 of the context, whichever word it is. Prefixes are numbered as they are met.
 
-A text's score includes a hope: what its first words are expected to gain from a context. Joining settles it.
+A text's score includes a hope: what its first word is expected to gain from a context. Joining settles it.
 """
 
 from libc.math cimport fabsf
@@ -18,7 +18,7 @@ from csmt.ext.scorers cimport AnswerC, ScorerC, forgets_context, score_symbol
 cdef enum:
     NO_TEXT = 0
     CLOSED = 1
-    JUNCTION_BITS = 14
+    CROSSING_BITS = 15
 
 cdef struct EndsC:
     uint32_t left  # twice the prefix, plus CLOSED if the text goes on after it
@@ -35,19 +35,18 @@ cdef struct WordC:
 
 cdef struct JoinerC:  # for one model
     ScorerC* scorer
-    float optimism[2]  # the share of their cost that the first and second words hope to be forgiven
+    float optimism  # the share of its cost that a first word hopes to be forgiven
     vector[PrefixC] prefixes
     vector[WordC] words
     IndexC longer
-    vector[AnswerC] crossings, extensions
+    vector[AnswerC] crossings
 
 
 cdef inline int reset_joiner(JoinerC* joiner) except -1 nogil:
     joiner.prefixes.assign(1, PrefixC(0, 0, 0, 0))
     joiner.words.clear()
     clear_index(&joiner.longer)
-    joiner.crossings.assign(1 << JUNCTION_BITS, AnswerC(<uint64_t>-1, 0, 0))
-    joiner.extensions.assign(1 << JUNCTION_BITS, AnswerC(<uint64_t>-1, 0, 0))
+    joiner.crossings.assign(1 << CROSSING_BITS, AnswerC(<uint64_t>-1, 0, 0))
     return 0
 
 
@@ -62,33 +61,37 @@ cdef inline float append_symbol(JoinerC* joiner, EndsC* ends, uint32_t symbol) e
     return score_symbol(joiner.scorer, &ends.right, symbol)
 
 
-cdef inline float join(JoinerC* joiner, EndsC* ends, EndsC following) except? -1 nogil:
-    """Append a text. Returns how much more the whole scores than the two parts."""
+cdef inline float cross(JoinerC* joiner, EndsC* ends, EndsC following) except? -1 nogil:
+    """Append a text, and return how much more the whole scores than the two parts.
+
+    The left end stays that of the first part with words. Few texts are worth keeping, and only they need `extend`.
+    """
     if following.left == NO_TEXT:
         return 0
     if ends.left == NO_TEXT:
         ends[0] = following
         return 0
     cdef uint64_t query = pair_key(ends.right, following.left)
-    cdef AnswerC* answer = _slot(joiner.crossings, query)
+    cdef AnswerC* answer = &joiner.crossings[(query * 0x9E3779B97F4A7C15ULL) >> (64 - CROSSING_BITS)]
     if answer.query != query:
         _cross(joiner, ends.right, following.left, answer)
         answer.query = query
-    cdef float gain = answer.score
     ends.right = following.right if following.left & CLOSED else answer.next
-    if ends.left & CLOSED:
-        return gain
-    query = pair_key(ends.left, following.left)
-    answer = _slot(joiner.extensions, query)
-    if answer.query != query:
-        _extend(joiner, ends.left, following.left, answer)
-        answer.query = query
-    ends.left = answer.next
-    return gain + answer.score
+    return answer.score
 
 
-cdef inline AnswerC* _slot(vector[AnswerC]& memo, uint64_t query) noexcept nogil:
-    return &memo[(query * 0x9E3779B97F4A7C15ULL) >> (64 - JUNCTION_BITS)]
+cdef inline uint32_t extend(JoinerC* joiner, uint32_t left, uint32_t following) except? 0 nogil:
+    """The left end of two texts together."""
+    if left == NO_TEXT:
+        return following
+    if left & CLOSED or following == NO_TEXT:
+        return left
+    cdef PrefixC prefix = joiner.prefixes[following >> 1]
+    cdef int at
+    for at in range(prefix.length):
+        if not left & CLOSED:
+            left = _lengthened(joiner, left, joiner.words[prefix.first_word + at].symbol)
+    return left | (following & CLOSED)
 
 
 cdef inline int _cross(JoinerC* joiner, state_t state, uint32_t left, AnswerC* answer) except -1 nogil:
@@ -107,19 +110,6 @@ cdef inline int _cross(JoinerC* joiner, state_t state, uint32_t left, AnswerC* a
     while left & CLOSED and not forgets_context(scorer, state, prefix.length):
         answer.score += scorer.weight * scorer.automaton.cells[state].score
         state = scorer.automaton.cells[state].state
-    return 0
-
-
-cdef inline int _extend(JoinerC* joiner, uint32_t left, uint32_t following, AnswerC* answer) except -1 nogil:
-    """The left end that an open one becomes, and the change in hope."""
-    cdef PrefixC prefix = joiner.prefixes[following >> 1]
-    cdef int at
-    answer.next = left
-    for at in range(prefix.length):
-        if not answer.next & CLOSED:
-            answer.next = _lengthened(joiner, answer.next, joiner.words[prefix.first_word + at].symbol)
-    answer.next |= following & CLOSED
-    answer.score = hope_of(joiner, answer.next) - hope_of(joiner, left)
     return 0
 
 
@@ -142,8 +132,8 @@ cdef inline uint32_t _lengthened(JoinerC* joiner, uint32_t left, uint32_t symbol
         joiner.words.push_back(word)
     word = WordC(symbol, score_symbol(scorer, &prefix.state, symbol))
     joiner.words.push_back(word)
-    if prefix.length < 2:
-        prefix.hope += joiner.optimism[prefix.length] * min(fabsf(word.score), 12 * fabsf(scorer.weight))
+    if prefix.length == 0:
+        prefix.hope = joiner.optimism * min(fabsf(word.score), 12 * fabsf(scorer.weight))
     known[0] = 2 * joiner.prefixes.size()
     joiner.prefixes.push_back(PrefixC(first_word, prefix.length + 1, prefix.state, prefix.hope))
     return known[0]

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 from corpora import Corpus, data_lines, unpack, write_lines
 from moses_recipe import add_peer_arguments
+from rule_filter import filter_rules
 
 import csmt
 from csmt.model.model import Model
@@ -38,9 +39,9 @@ Command = list[Any]
 Curve = dict[int, tuple[float, float]]  # beam -> seconds, mean model score
 
 
-def prepare(corpus: Corpus, moses: Path) -> Path:
+def prepare(corpus: Corpus, moses: Path, decoder: str, lines: list[str]) -> Path:
     """A folder with the model as `csmt`, for csmt, and as `moses2.ini`, for Moses2."""
-    folder = corpus.folder / "speed"
+    folder = corpus.folder / ("speed" if decoder == "phrase" else f"speed-{decoder}")
     if not (folder / "trained").exists():
         csmt.train(
             source=corpus.file("train", corpus.source),
@@ -50,9 +51,14 @@ def prepare(corpus: Corpus, moses: Path) -> Path:
             source_lang=corpus.source,
             target_lang=corpus.target,
             preset="moses",
+            decoder=decoder,
             out=folder / "trained",
         )
-    for made, command in [("text", ["export-moses", "trained"]), ("csmt", ["import-moses", "text/moses.ini"])]:
+    exported = "trained" if decoder == "phrase" else "filtered"  # a whole grammar takes Moses2 too long to compile
+    if not (folder / exported).exists():
+        dev = read_text(corpus.file("dev", corpus.source)).lines
+        filter_rules(Model(folder / "trained"), lines + dev, folder / exported)
+    for made, command in [("text", ["export-moses", exported]), ("csmt", ["import-moses", "text/moses.ini"])]:
         if not (folder / made).exists():
             subprocess.run([str(PROGRAMS / "csmt"), *command, "--out", made], cwd=folder, check=True)
     if not (folder / "moses2.ini").exists():
@@ -69,24 +75,34 @@ def tokens_of(folder: Path, lines: list[str]) -> list[str]:
 
 def compile_for_moses2(folder: Path, moses: Path, counted: list[str]) -> None:
     """A probing table with the reordering scores inside and a large cache, and a probing language model."""
+    text, joined = folder / "text", folder / "joined"
+    options = join_rules(text, joined) if (text / "glue-grammar").exists() else join_phrases(text, joined, counted)
+    run([moses / "bin/CreateProbingPT", *options, "--input-pt", joined, "--output-dir", folder / "probing"])
+    joined.unlink()
+    run([moses / "bin/build_binary", text / "lm.arpa", folder / "lm.bin"])
+    ini = (text / "moses.ini").read_text().replace("PhraseDictionaryMemory", f"ProbingPT cache-size={CACHE_SIZE}", 1)
+    ini = re.sub(r"path=\S*phrase-table.gz", f"path={folder / 'probing'}", ini)
+    ini = re.sub(r"path=\S*reordering-table.gz", "property-index=0", ini)
+    (folder / "moses2.ini").write_text(re.sub(r"path=\S*lm.arpa", f"path={folder / 'lm.bin'}", ini))
+
+
+def join_phrases(text: Path, joined: Path, counted: list[str]) -> list[str]:
+    """Write the input of CreateProbingPT, and return its options."""
     counts: Counter[bytes] = Counter()
     for words in (line.encode().split() for line in counted):
         counts.update(b" ".join(words[at : at + n]) for n in (1, 2, 3, 4) for at in range(len(words) - n + 1))
-    text, joined = folder / "text", folder / "joined"
     with gzip.open(text / "phrase-table.gz") as table, gzip.open(text / "reordering-table.gz") as reordering:
         pairs = zip(io.BufferedReader(table, 1 << 20), io.BufferedReader(reordering, 1 << 20), strict=True)
         with open(joined, "wb") as out:
             for line, other in pairs:
                 count, scores = counts.get(line[: line.index(b" |||")], 1), other[other.rindex(b"| ") + 2 : -1]
                 out.write(b"%s ||| 1 %d 1 ||| ||| {{LexRO %s}}\n" % (line[:-1], count, scores))
-    options = ["--num-scores", "4", "--num-lex-scores", "6", "--log-prob", "--max-cache-size", str(CACHE_SIZE)]
-    run([moses / "bin/CreateProbingPT", *options, "--input-pt", joined, "--output-dir", folder / "probing"])
-    joined.unlink()
-    run([moses / "bin/build_binary", text / "lm.arpa", folder / "lm.bin"])
-    ini = (text / "moses.ini").read_text().replace("PhraseDictionaryMemory", f"ProbingPT cache-size={CACHE_SIZE}")
-    ini = re.sub(r"path=\S*phrase-table.gz", f"path={folder / 'probing'}", ini)
-    ini = re.sub(r"path=\S*reordering-table.gz", "property-index=0", ini)
-    (folder / "moses2.ini").write_text(re.sub(r"path=\S*lm.arpa", f"path={folder / 'lm.bin'}", ini))
+    return ["--num-scores", "4", "--num-lex-scores", "6", "--log-prob", "--max-cache-size", str(CACHE_SIZE)]
+
+
+def join_rules(text: Path, joined: Path) -> list[str]:
+    joined.write_bytes(gzip.decompress((text / "phrase-table.gz").read_bytes()).replace(b"\n", b" ||| 1 1 1\n"))
+    return ["--num-scores", "4", "--log-prob", "--scfg"]
 
 
 def unseen_lines(corpus: Corpus, data: Path) -> list[str]:
@@ -131,8 +147,8 @@ def compare(folder: Path, text: Path, moses: Path, n_runs: int) -> None:
     n_words = sum(len(line.split()) for line in lines)
     ours: Command = [PROGRAMS / "csmt-decode", folder / "csmt"]
     theirs: Command = [moses / "bin/moses2", "-f", folder / "moses2.ini", "-threads", 1, "-output-hypo-score"]
-    theirs += ["-search-algorithm", 1]
     model = Model(folder / "csmt")
+    theirs += ["-search-algorithm", 3 if model.description.has_gaps else 1]
     peer_calls = {limit: ([*theirs, "-cube-pruning-pop-limit", limit], text) for limit in POP_LIMITS}
     scores = {
         ("Moses2", limit): np.mean([float(line.split()[0]) for line in run(*call)[1].splitlines()])
@@ -167,10 +183,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_peer_arguments(parser)
     parser.add_argument("--runs", type=int, default=3, help="of each command; 0 only prepares the models")
+    parser.add_argument("--decoder", choices=["phrase", "hiero"], default="phrase")
     arguments = parser.parse_args()
     for name in arguments.corpora:
         corpus = unpack(name, arguments.data, arguments.work)
-        folder = prepare(corpus, arguments.moses)
-        text = write_lines(folder / "input", tokens_of(folder, unseen_lines(corpus, arguments.data)))
+        lines = unseen_lines(corpus, arguments.data)
+        folder = prepare(corpus, arguments.moses, arguments.decoder, lines)
+        text = write_lines(folder / "input", tokens_of(folder, lines))
         if arguments.runs:
             compare(folder, text, arguments.moses, arguments.runs)

@@ -1,7 +1,5 @@
 """The hierarchical decoder."""
 
-import os
-
 import numpy as np
 
 from csmt.arrays import Array
@@ -16,9 +14,8 @@ from csmt.ext.options import Ranker
 
 MAX_WORK = 10_000 * 20**2  # a line's length times the square of the longest span
 
-MARGIN, POWER, REGRET, SLACK = (
-    float(os.environ.get(k, v)) for k, v in [("HM", 1.0), ("HP", 0.3), ("HR", 0.6), ("HS", 0.1)]
-)
+REGRET = 1.2
+MARGIN, POWER = 1.2, 0.35
 
 
 class ChartDecoder(Decoder):
@@ -43,8 +40,9 @@ class ChartDecoder(Decoder):
     ) -> Found:
         with phase("look up"):
             matched = workspace.matcher.match_rules(*arcs, nodes, self.model.description.max_span)
+        beam = max(beam, n_best // 4)  # a forest holds far more texts than any of its cells
         margin = self._scale * (MARGIN * beam**POWER + beam / 1000)
-        return matched, workspace.search.search(matched, nodes, beam, margin, REGRET, SLACK * margin, n_best)
+        return matched, workspace.search.search(matched, nodes, beam, margin, REGRET, n_best)
 
     def _require_within_limits(self, lattices: Lattices) -> None:
         span = self.model.description.max_span

@@ -98,7 +98,7 @@ class Decoder(ABC):
             workspace.ranker.set_extras(extras)
             workspace.arc_widths = lattices.arc_widths
             matched, found = self._search(
-                workspace, (starts, ends, words, own_rows, arc_scores), lattices.node_offsets, max(beam, n_best), n_best
+                workspace, (starts, ends, words, own_rows, arc_scores), lattices.node_offsets, beam, n_best
             )
         scores, target_words, steps = (Ragged(*rows) for rows in found)
         matches = np.frombuffer(matched, MATCH)

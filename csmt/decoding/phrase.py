@@ -31,6 +31,7 @@ class PhraseDecoder(Decoder):
     def _search(
         self, workspace: Workspace, arcs: tuple[Array, Array, Array, Array, Array], nodes: Array, beam: int, n_best: int
     ) -> Found:
+        beam = max(beam, n_best)
         margin = self._scale * (1.1 * beam**0.24 + beam / 1000)  # fitted on development sentences
         group_margin = margin * (1 if n_best > 1 else _GROUP_SHARE)
         with phase("look up"):

@@ -23,6 +23,5 @@ class ChartSearch:
         beam: int,
         margin: float,
         regret_share: float,
-        slack: float,
         n_best: int,
     ) -> tuple[Rows, Rows, Rows]: ...

@@ -51,7 +51,7 @@ class Plan:
     def model(self, held_out: Stage | None = None) -> Stage:
         """An untuned model, of all the pairs or of those not held out."""
         recipe = self.recipe
-        table = self._rule_table(held_out) if recipe.decoder in CHART_DECODERS else self._table(held_out)
+        table = self.rule_table(held_out) if recipe.decoder in CHART_DECODERS else self._table(held_out)
         parts = {f"{layout.SEGMENTERS}/{name}": part(stage, "segmenter") for name, stage in self.segmented.items()}
         if not keeps_words_whole(recipe.target_segmenter):
             parts[layout.TARGET_SEGMENTER] = part(self.target, "segmenter")
@@ -126,7 +126,7 @@ class Plan:
             return Stage("pruning the phrase table", significance.significant_table, **given)
         return heuristic
 
-    def _rule_table(self, held_out: Stage | None) -> Stage:
+    def rule_table(self, held_out: Stage | None) -> Stage:
         recipe, nodes = self.recipe, None
         if recipe.decoder == "syntax":
             nodes = Stage(
