@@ -91,7 +91,7 @@ cdef class BeamSearch(Trellis):
 
         `begins` gives each sentence its own first state of the first model.
         """
-        cdef const MatchC* matches = <const MatchC*>&matched[0]
+        cdef const MatchC* matches = <const MatchC*>&matched[0] if matched.shape[0] else NULL
         cdef int32_t n_matches = matched.shape[0] // sizeof(MatchC), match = 0
         cdef Py_ssize_t at
         cdef bint has_begins = begins is not None

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -166,7 +167,7 @@ class Configuration:
             raise feature.line.error(f"{feature.name} needs path=FILE")
         path = feature.keys.pop("path")
         for ending in (".minphr", ".minlexr", ".binphr.idx", ".binlexr.idx"):
-            if Path(path + ending).is_file() and not (Path(path).is_file() or Path(f"{path}.gz").is_file()):
+            if isfile(path + ending) and not (isfile(path) or isfile(f"{path}.gz")):
                 self._settings.refuse(feature.line, f"the binary table {path}{ending}", _USE_TEXT)
                 return Path(path)
         return self._settings.locate(feature.line, path)

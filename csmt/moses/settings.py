@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from os.path import isfile
 from pathlib import Path
 
 from csmt.errors import CsmtError
@@ -110,7 +111,7 @@ class Settings:
         """Moses looks in the working folder, and for a .gz too. Failing that, we look beside the ini file."""
         for candidate in (path, f"{path}.gz"):
             for file in (Path(candidate), self._folder / candidate):
-                if file.is_file():
+                if isfile(file):  # unlike Path.is_file, it takes a name that is too long
                     return file.absolute()
         raise line.error(f"{path}: no such file")
 
