@@ -83,7 +83,8 @@ def mutate_json(data: bytes, random: Random) -> bytes:
         if not (isinstance(holder[key], dict | list) and holder[key] and random.random() < 0.9):
             break
         holder = holder[key]
-    like = {str: SETTINGS.split(), bool: [True, False], int: NUMBERS, float: NUMBERS}.get(type(holder[key]), [])
+    likes: dict[type, list[Any]] = {str: SETTINGS.split(), bool: [True, False], int: NUMBERS, float: NUMBERS}
+    like = likes.get(type(holder[key]), [])
     holder[key] = random.choice(random.choice([like, like, []]) or [None, [], {}, "", "..", float("nan"), *NUMBERS])
     if random.random() < 0.1:
         del holder[key]
