@@ -1,5 +1,6 @@
 """Stages, and the shards inside them, as Dask tasks. Arrays travel by the file system that the workers share."""
 
+import logging
 import mmap
 import pickle
 import tempfile
@@ -23,6 +24,7 @@ _ALIGNMENT = 64
 
 class Cluster:
     def __init__(self, address: str) -> None:
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # a lost connection is told in one line
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

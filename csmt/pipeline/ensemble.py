@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from csmt.errors import CsmtError
-from csmt.morphology.registry import default_splitter
 from csmt.pipeline.plan import Plan
 from csmt.pipeline.recipe import Recipe, flag, make_recipe
 from csmt.pipeline.stages import Stage
@@ -12,17 +11,16 @@ from csmt.pipeline.systems import ensemble_model, finished_model, fit_combiner, 
 
 N_VOTES = 1
 
+_SEGMENTERS = {"ar": ("fst", "morfessor"), "tr": ("analyzer", "morfessor-allomorphs")}
+
 
 def member_recipes(recipe: Recipe, settings: Mapping[str, Any]) -> dict[str, Recipe]:
     """By name. The first is the standard model. The user's `settings` hold for all."""
     if taken := [name for name in ("decoder", "segmenter") if settings.get(name) is not None]:
         raise CsmtError(f"--preset ensemble chooses each member's {flag(taken[0])}; csmt experiment combines any")
-    splitter = default_splitter(recipe.source_lang)
-    members: dict[str, dict[str, Any]] = {
-        "standard": {},
-        "hiero": {"decoder": "hiero"},
-        "split": {"segmenter": splitter},
-    }
+    members: dict[str, dict[str, Any]] = {"standard": {}, "hiero": {"decoder": "hiero"}}
+    if recipe.unit != "char":
+        members |= {name: {"segmenter": name} for name in _SEGMENTERS.get(recipe.source_lang, ("morfessor",))}
     recipes = {}
     for name, own in members.items():
         try:
