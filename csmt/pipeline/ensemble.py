@@ -9,7 +9,7 @@ from csmt.pipeline.recipe import Recipe, flag, make_recipe
 from csmt.pipeline.stages import Stage
 from csmt.pipeline.systems import ensemble_model, finished_model, fit_combiner, translation, tuning_stage
 
-N_VOTES = 1
+N_VOTES = 5  # translations of each member; with so few members, runners-up break the ties
 
 _SEGMENTERS = {"ar": ("fst", "morfessor"), "tr": ("analyzer", "morfessor-allomorphs")}
 
