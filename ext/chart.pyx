@@ -36,6 +36,7 @@ cdef float TRUST = 0.7  # in the outlook
 cdef float WORST_OUTLOOK = 3  # in hopes lost, as the item may yet move away from that context
 cdef float SLACK = 0.62  # the share of the margin by which parts may fall short of the threshold and still be joined
 cdef float LAST_SLACK = 0.35  # the share of that which is left for a second gap
+cdef float DETOUR = 0.3  # of the margin
 cdef float DEPTH_COST = 1.15  # the slack shrinks by so much for each unit that the parts are below the best ones
 
 cdef struct CellC:
@@ -79,6 +80,7 @@ cdef class ChartSearch:
 
     cdef size_t beam
     cdef float margin, regret_share, slack
+    cdef float detour  # how much worse than an item's best a way to make it may be, for n-best lists
     cdef bint keeps_all
 
     cdef int32_t end, width, goal
@@ -125,7 +127,7 @@ cdef class ChartSearch:
         cdef int32_t n_matches = matched.shape[0] // sizeof(MatchC), match, first_match, end_match = 0, width
         cdef Py_ssize_t at
         self.beam, self.margin, self.regret_share, self.slack = beam, margin, regret_share, SLACK * margin
-        self.keeps_all, self.forest = n_best > 1, Forest()
+        self.keeps_all, self.detour, self.forest = n_best > 1, DETOUR * margin, Forest()
         with nogil:
             for at in range(node_offsets.shape[0] - 1):
                 first_match, width = end_match, self.max_span
@@ -292,7 +294,7 @@ cdef class ChartSearch:
     cdef int _apply(self, int32_t use_id, double top) except -1 nogil:
         """Combine a use's rules with the items in its gaps, in target order. `top` is the sum of the best parts."""
         cdef const UseC* use = &self.uses[use_id]
-        cdef const RuleC* rule
+        cdef RuleC* rule
         cdef const EndsC* runs
         cdef const CellC* first
         cdef const CellC* second
@@ -302,14 +304,16 @@ cdef class ChartSearch:
         cdef int32_t one, other, n_gaps = _count(use.gaps), n_models = self.n_models
         cdef double with_rule, with_one, with_other, rule_drop, one_drop, other_drop, reach
         cdef float of_run, outlook
+        cdef bint leads
         arrival.use, arrival.tails[0], arrival.tails[1] = use_id, NONE, NONE
         for arrival.rule in range(use.first_rule, use.end_rule):
             rule = &self.grammar.rules[arrival.rule]
             rule_drop = self.grammar.rules[use.first_rule].score - rule.score
             if top + self.slack - (1 + DEPTH_COST) * rule_drop <= self.threshold:
                 break
-            runs = self.grammar.ends.data() + rule.first_ends
-            of_run = self._outlook(runs) if runs[0].left != NO_TEXT else 0
+            runs = self.grammar.runs(rule)
+            leads = n_models and runs[0].left != NO_TEXT
+            of_run = self._outlook(runs) if leads else 0
             with_rule = top - rule_drop + of_run
             if n_gaps == 0:
                 self._admit(with_rule, of_run, runs, &arrival)
@@ -323,7 +327,7 @@ cdef class ChartSearch:
                 arrival.tails[rule.is_swapped] = one
                 with_one = with_rule - one_drop + self._join(runs, items[one].ends, runs + n_models, partial)
                 outlook = items[one].outlook
-                if runs[0].left != NO_TEXT:
+                if leads:
                     with_one, outlook = with_one - outlook, of_run
                 if n_gaps == 1:
                     self._admit(with_one, outlook, partial, &arrival)
@@ -413,12 +417,12 @@ cdef class ChartSearch:
                 left = extend(joiner, left, self.items[arrival.tails[gap ^ rule.is_swapped]].ends[model].left)
                 left = extend(joiner, left, runs[(gap + 1) * self.n_models + model].left)
             whole[model] = EndsC(left, ends[model].right)
-        cdef float outlook = self._ending(whole) if self.cell == self.goal - 1 else self._outlook(whole)
+        cdef float outlook = self._ending(whole) if self.cell >= self.goal - 1 else self._outlook(whole)
         arrival.score = score - expected + outlook
         return self._add_candidate(whole, outlook, arrival) if arrival.score > self.threshold else 0
 
     cdef float _ending(self, const EndsC* ends) except? -1 nogil:
-        """The outlook of a whole sentence."""
+        """The outlook of a whole sentence, which the goal keeps."""
         cdef state_t state
         cdef float score = 0
         cdef int model
@@ -447,7 +451,7 @@ cdef class ChartSearch:
         if arrival.score > item.score:
             arrival.sibling = item.best_arrival if self.keeps_all else NONE
             item.score, item.best_arrival = arrival.score, self.arrivals.size()
-        elif self.keeps_all:
+        elif self.keeps_all and (arrival.score > item.score - self.detour or self.before == NONE):
             arrival.sibling = self.arrivals[item.best_arrival].sibling
             self.arrivals[item.best_arrival].sibling = self.arrivals.size()
         else:

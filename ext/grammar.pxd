@@ -11,7 +11,7 @@ from csmt.ext.scorers cimport MAX_MODELS
 cdef struct RuleC:
     float score  # with the language models' scores and hopes for each run of words by itself
     int32_t id  # of its option, or NONE for the rules that are built in
-    int32_t first_ends  # for each run of words before, between and after the gaps, the ends for each model
+    int32_t first_ends  # NONE until `Grammar.runs` is asked
     int32_t first_word, n_words
     bint is_swapped
 
@@ -20,7 +20,7 @@ cdef class Grammar:
     cdef JoinerC joiners[<int>MAX_MODELS]
     cdef int n_models
     cdef float glue_score, end_score
-    cdef RankedC glue, ending  # S -> S X, and S -> S </s>
+    cdef RankedC glue, ending  # S -> S X, and the goal -> S
 
     cdef vector[RuleC] rules
     cdef vector[EndsC] ends
@@ -30,5 +30,6 @@ cdef class Grammar:
 
     cdef int tidy(self) except -1 nogil
     cdef int rank(self, int32_t row, RankedC* ranked) except -1 nogil
+    cdef const EndsC* runs(self, RuleC* rule) except? NULL nogil
     cdef int _reset(self) except -1 nogil
     cdef int _add_rule(self, RankedC* ranked, int32_t id, float score, int32_t first_word) except -1 nogil

@@ -5,10 +5,10 @@ from libcpp.algorithm cimport sort
 
 from csmt.ext.forest cimport FIRST_GAP, SECOND_GAP
 from csmt.ext.hashing cimport NONE, clear_index, entry
-from csmt.ext.junctions cimport NO_TEXT, append_symbol, hope_of, reset_joiner
-from csmt.ext.lm cimport END_WORD
+from csmt.ext.junctions cimport NO_TEXT, append_symbol, hope_for, reset_joiner
+from csmt.ext.lm cimport state_t
 from csmt.ext.options cimport TableC, read
-from csmt.ext.scorers cimport symbol_of
+from csmt.ext.scorers cimport score_symbol, symbol_of
 
 cdef size_t MAX_KEPT = 1 << 21  # rules, or prefixes of one model
 cdef float OPTIMISM = 0.38
@@ -45,15 +45,10 @@ cdef class Grammar:
         self.rankings.clear()
         clear_index(&self.known_rows)
 
+        self.ending, self.glue = RankedC(0, 1, 0, 0), RankedC(1, 2, self.glue_score, self.glue_score)
         self.words.assign(1, FIRST_GAP)
-        self.ending = RankedC(0, 1, 0, 0)
         self._add_rule(&self.ending, NONE, self.end_score, 0)
-        cdef EndsC* last_run = self.ends.data() + self.n_models
-        for model in range(self.n_models):
-            self.rules[0].score += append_symbol(&self.joiners[model], &last_run[model], END_WORD)
-            self.rules[0].score += hope_of(&self.joiners[model], last_run[model].left)
         self.words.push_back(SECOND_GAP)
-        self.glue = RankedC(1, 2, self.glue_score, self.glue_score)
         return self._add_rule(&self.glue, NONE, self.glue_score, 0)
 
     cdef int rank(self, int32_t row, RankedC* ranked) except -1 nogil:
@@ -88,33 +83,51 @@ cdef class Grammar:
 
     cdef int _add_rule(self, RankedC* ranked, int32_t id, float score, int32_t first_word) except -1 nogil:
         """Its symbols are the words from `first_word` on."""
-        cdef RuleC rule = RuleC(score, id, self.ends.size(), first_word, self.words.size() - first_word, False)
+        cdef RuleC rule = RuleC(score, id, NONE, first_word, self.words.size() - first_word, False)
+        cdef const uint32_t* words = self.words.data() + first_word
         cdef JoinerC* joiner
-        cdef EndsC[<int>MAX_MODELS] run
-        cdef uint32_t word
+        cdef state_t state
         cdef float hope = 0
         cdef int at, model, n_gaps = 0
+        for at in range(rule.n_words):
+            if _is_gap(words[at]):
+                rule.is_swapped, n_gaps = n_gaps and words[at] == FIRST_GAP, n_gaps + 1
+        if id != NONE:  # its own score counted the gaps as words
+            rule.score += n_gaps * self.ranker.word_weight
         for model in range(self.n_models):
-            run[model] = EndsC(NO_TEXT, 0)
-        for at in range(rule.n_words + 1):
-            word = self.words[first_word + at] if at < rule.n_words else 0
-            if at < rule.n_words and not FIRST_GAP <= word <= SECOND_GAP:
-                for model in range(self.n_models):
-                    joiner = &self.joiners[model]
-                    rule.score += append_symbol(joiner, &run[model], symbol_of(joiner.scorer, word))
-                continue
-            for model in range(self.n_models):
-                hope += hope_of(&self.joiners[model], run[model].left)
-                self.ends.push_back(run[model])
-                run[model] = EndsC(NO_TEXT, 0)
-            if word:
-                rule.is_swapped, n_gaps = n_gaps and word == FIRST_GAP, n_gaps + 1
-                if id != NONE:  # its own score counted the gap as a word
-                    rule.score += self.ranker.word_weight
+            joiner, state = &self.joiners[model], 0
+            for at in range(rule.n_words):
+                if _is_gap(words[at]):
+                    state = 0
+                    continue
+                score = score_symbol(joiner.scorer, &state, symbol_of(joiner.scorer, words[at]))
+                rule.score += score
+                if at == 0 or _is_gap(words[at - 1]):
+                    hope += hope_for(joiner, score)
         rule.score += hope
         ranked.bound, ranked.estimate = max(ranked.bound, rule.score), max(ranked.estimate, rule.score - DOUBT * hope)
         self.rules.push_back(rule)
         return 0
+
+    cdef const EndsC* runs(self, RuleC* rule) except? NULL nogil:
+        """Each model's ends of the words before, between and after a rule's gaps. Lasts until the next call."""
+        cdef int32_t at, model, run
+        cdef JoinerC* joiner
+        if rule.first_ends == NONE:  # most rules are never tried
+            rule.first_ends = run = self.ends.size()
+            self.ends.resize(run + 3 * self.n_models, EndsC(NO_TEXT, 0))
+            for at in range(rule.first_word, rule.first_word + rule.n_words):
+                if _is_gap(self.words[at]):
+                    run += self.n_models
+                    continue
+                for model in range(self.n_models):
+                    joiner = &self.joiners[model]
+                    append_symbol(joiner, &self.ends[run + model], symbol_of(joiner.scorer, self.words[at]))
+        return self.ends.data() + rule.first_ends
+
+
+cdef inline bint _is_gap(uint32_t word) noexcept nogil:
+    return FIRST_GAP <= word <= SECOND_GAP
 
 
 cdef inline bint _is_better(const RuleC& one, const RuleC& other) noexcept nogil:

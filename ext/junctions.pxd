@@ -54,11 +54,17 @@ cdef inline float hope_of(const JoinerC* joiner, uint32_t left) noexcept nogil:
     return joiner.prefixes[left >> 1].hope
 
 
-cdef inline float append_symbol(JoinerC* joiner, EndsC* ends, uint32_t symbol) except? -1 nogil:
-    """The symbol's weighted score, without the change in hope."""
+cdef inline float hope_for(const JoinerC* joiner, float first_score) noexcept nogil:
+    if joiner.scorer.automaton.order == 1:
+        return 0
+    return joiner.optimism * min(fabsf(first_score), 12 * fabsf(joiner.scorer.weight))
+
+
+cdef inline int append_symbol(JoinerC* joiner, EndsC* ends, uint32_t symbol) except -1 nogil:
     if not ends.left & CLOSED:
         ends.left = _lengthened(joiner, ends.left, symbol)
-    return score_symbol(joiner.scorer, &ends.right, symbol)
+    score_symbol(joiner.scorer, &ends.right, symbol)
+    return 0
 
 
 cdef inline float cross(JoinerC* joiner, EndsC* ends, EndsC following) except? -1 nogil:
@@ -133,7 +139,7 @@ cdef inline uint32_t _lengthened(JoinerC* joiner, uint32_t left, uint32_t symbol
     word = WordC(symbol, score_symbol(scorer, &prefix.state, symbol))
     joiner.words.push_back(word)
     if prefix.length == 0:
-        prefix.hope = joiner.optimism * min(fabsf(word.score), 12 * fabsf(scorer.weight))
+        prefix.hope = hope_for(joiner, word.score)
     known[0] = 2 * joiner.prefixes.size()
     joiner.prefixes.push_back(PrefixC(first_word, prefix.length + 1, prefix.state, prefix.hope))
     return known[0]

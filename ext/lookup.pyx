@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from csmt.ext.forest cimport FIRST_GAP, SECOND_GAP
@@ -48,12 +48,13 @@ cdef class Matcher:
     cdef list getters
     cdef vector[int64_t] first_rows
     cdef const int32_t[::1] word_rows
+    cdef const uint16_t[::1] followers
     cdef IndexC children
     cdef vector[char] key
     cdef vector[uint32_t] path
 
     def __init__(self, table):
-        self.table, self.word_rows = table, table.word_rows
+        self.table, self.word_rows, self.followers = table, table.word_rows, table.followers
         self.getters = [trie.get for trie in table.tries]
         self.first_rows = np.cumsum([0] + [len(trie) for trie in table.tries]).tolist()
 
@@ -165,8 +166,11 @@ cdef class Matcher:
     cdef inline int32_t _child(
         self, vector[MatchC]& matches, int32_t prefix, const int32_t* words, uint32_t word
     ) except -1:
-        cdef uint64_t key = pair_key(matches[prefix].row, word)
-        cdef int32_t row = entry(&self.children, key)[0]
+        cdef int32_t row = matches[prefix].row
+        if 0 <= row < self.followers.shape[0] and not self.followers[row] >> word % 16 & 1:
+            return ABSENT
+        cdef uint64_t key = pair_key(row, word)
+        row = entry(&self.children, key)[0]
         if row == NONE:
             row = self._ask_trie(matches, prefix, words, word)
             entry(&self.children, key)[0] = row

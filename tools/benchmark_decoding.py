@@ -56,8 +56,7 @@ def prepare(corpus: Corpus, moses: Path, decoder: str, lines: list[str]) -> Path
         )
     exported = "trained" if decoder == "phrase" else "filtered"  # a whole grammar takes Moses2 too long to compile
     if not (folder / exported).exists():
-        dev = read_text(corpus.file("dev", corpus.source)).lines
-        filter_rules(Model(folder / "trained"), lines + dev, folder / exported)
+        filter_rules(Model(folder / "trained"), lines, folder / exported)
     for made, command in [("text", ["export-moses", exported]), ("csmt", ["import-moses", "text/moses.ini"])]:
         if not (folder / made).exists():
             subprocess.run([str(PROGRAMS / "csmt"), *command, "--out", made], cwd=folder, check=True)
@@ -184,10 +183,11 @@ if __name__ == "__main__":
     add_peer_arguments(parser)
     parser.add_argument("--runs", type=int, default=3, help="of each command; 0 only prepares the models")
     parser.add_argument("--decoder", choices=["phrase", "hiero"], default="phrase")
+    parser.add_argument("--sentences", type=int, help="use only the first so many")
     arguments = parser.parse_args()
     for name in arguments.corpora:
         corpus = unpack(name, arguments.data, arguments.work)
-        lines = unseen_lines(corpus, arguments.data)
+        lines = unseen_lines(corpus, arguments.data)[: arguments.sentences]
         folder = prepare(corpus, arguments.moses, arguments.decoder, lines)
         text = write_lines(folder / "input", tokens_of(folder, lines))
         if arguments.runs:

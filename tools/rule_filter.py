@@ -5,15 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from csmt import Translator
 from csmt.arrays import Ragged, ranges
+from csmt.decoding.chart import ChartDecoder
+from csmt.decoding.source_lattices import LatticeBuilder
 from csmt.model.model import TABLE, Model, seal
 from csmt.tables.table import PhraseTable
+
+_BATCH = 100
 
 
 def filter_rules(model: Model, lines: list[str], out: Path) -> None:
     sources: dict[int, list[int]] = {}
-    for _, batch in Translator(model, beam=1).decode(lines, 1, 1):
+    lattices = LatticeBuilder(model)
+    decoder = ChartDecoder(model, model.description.weights, lattices.features)
+    for start in range(0, len(lines), _BATCH):
+        batch = decoder.decode(lattices.build(lines[start : start + _BATCH]), beam=1)
         words = batch.lattices.arcs["word"].tolist()
         spelled: list[list[int]] = []
         for row, arc, prefix in batch.matches[["row", "arc", "prefix"]].tolist():

@@ -81,7 +81,7 @@ class TableBuilder:
         sources = PhraseIds(**load_arrays(self.scratch / f"sources-{shard}"))
         evidence = self._evidence(pairs)
         kept = best_of_each_source(pairs.source_ids, evidence, self.recipe.max_targets)
-        trie, word_rows, order, row_lengths = index_shard(
+        trie, word_rows, followers, order, row_lengths = index_shard(
             sources, self.corpus.source.values, pairs.source_ids[kept], self.n_source_words
         )
         kept = kept[order]
@@ -89,7 +89,7 @@ class TableBuilder:
         for column, name in enumerate(self.recipe.features):
             scores[:, column] = (FEATURES | COUNTS)[name](evidence)[kept]
         folder = self.scratch / f"table-{shard}"
-        PhraseTable(trie, word_rows, self._options(pairs.take(kept), scores, row_lengths)).save(folder)
+        PhraseTable(trie, word_rows, self._options(pairs.take(kept), scores, row_lengths), followers).save(folder)
         return folder
 
     def _options(self, pairs: Pairs, scores: Array, row_lengths: Array) -> Options:

@@ -104,7 +104,7 @@ class RuleTableBuilder:
         sources = corpus.spell(best[np.flatnonzero(np.diff(source_ids, prepend=-1))], SOURCE)
         phrases = number_phrases(sources.values, sources.offsets[:-1], sources.lengths)
         phrase_ids = phrases.ids[sources.lengths, np.arange(len(sources))][source_ids[kept]]
-        trie, word_rows, order, row_lengths = index_shard(phrases, sources.values, phrase_ids, self.n_source_words)
+        trie, word_rows, followers, order, sizes = index_shard(phrases, sources.values, phrase_ids, self.n_source_words)
 
         kept = kept[order]
         scores = np.empty((len(kept), len(self.features)), np.float32)
@@ -113,10 +113,10 @@ class RuleTableBuilder:
         best = best[kept]
         targets = corpus.spell(best, TARGET)
         links = corpus.link_masks(best, len(targets.values))
-        rows, offsets, words, links = map(narrow, [offsets_of(row_lengths), targets.offsets, targets.values, links])
+        rows, offsets, words, links = map(narrow, [offsets_of(sizes), targets.offsets, targets.values, links])
         options = Options(rows, scores, offsets, words, links, NO_IDS, NO_IDS, NO_REORDERINGS)
         folder = self.scratch / f"table-{shard}"
-        PhraseTable(trie, word_rows, options).save(folder)
+        PhraseTable(trie, word_rows, options, followers).save(folder)
         if self.labels is not None:
             labellings = Ragged(**load_arrays(self.scratch / f"labellings-{shard}"))
             save_arrays(folder / "labellings", vars(labellings.take(kept)))

@@ -25,12 +25,14 @@ class PhraseTable:
     trie_bytes: Ragged
     word_rows: Array  # the row of each source word, or -1
     options: Options
+    followers: Array  # for each row, bit `word % 16` of each word that extends it: most misses then need no query
 
     @classmethod
     def load(cls, folder: Path) -> "PhraseTable":
         arrays = load_arrays(folder)
         trie_bytes = Ragged(arrays.pop("tries"), arrays.pop("trie_offsets"))
-        return cls(trie_bytes, arrays.pop("word_rows"), Options(**arrays))
+        word_rows, followers = arrays.pop("word_rows"), arrays.pop("followers", np.zeros(0, np.uint16))
+        return cls(trie_bytes, word_rows, Options(**arrays), followers)
 
     @classmethod
     def from_phrases(cls, sources: Ragged, options: Options, n_words: int) -> "PhraseTable":
@@ -61,14 +63,14 @@ class PhraseTable:
 
 def build_shard(phrases: PhraseIds, words: Array, source_ids: Array, options: Options, n_words: int) -> PhraseTable:
     """Index options, in any order and rows, by `source_ids`: the id of each one's source among `phrases`."""
-    trie_bytes, word_rows, order, row_lengths = index_shard(phrases, words, source_ids, n_words)
-    return PhraseTable(trie_bytes, word_rows, options.take(order, row_lengths))
+    trie_bytes, word_rows, followers, order, row_lengths = index_shard(phrases, words, source_ids, n_words)
+    return PhraseTable(trie_bytes, word_rows, options.take(order, row_lengths), followers)
 
 
 def index_shard(
     phrases: PhraseIds, words: Array, source_ids: Array, n_words: int
-) -> tuple[Ragged, Array, Array, Array]:
-    """The trie, the row of each word, the order of the options, and how many each row has."""
+) -> tuple[Ragged, Array, Array, Array, Array]:
+    """The trie, the row of each word, the followers, the order of the options, and how many each row has."""
     used = phrases.with_prefixes(source_ids)
     spelled = phrases.spell(used, words)
     keys = encode_keys(spelled.values, spelled.offsets)
@@ -78,9 +80,13 @@ def index_shard(
     word_rows = np.full(n_words, -1, np.int32)
     single = spelled.lengths == 1
     word_rows[spelled.values[spelled.offsets[:-1][single]]] = row_of[used[single]]
+    followers = np.zeros(len(keys), np.uint16)
+    last_words = spelled.values[spelled.offsets[1:][~single] - 1]
+    np.bitwise_or.at(followers, row_of[phrases.prefixes[used[~single]]], (1 << last_words % 16).astype(np.uint16))
     rows, order = sort_keys(row_of[source_ids])
     stored = np.frombuffer(trie.tobytes(), np.uint8)
-    return Ragged.from_lengths(stored, [len(stored)]), word_rows, order, np.bincount(rows, minlength=len(keys))
+    trie_bytes = Ragged.from_lengths(stored, [len(stored)])
+    return trie_bytes, word_rows, followers, order, np.bincount(rows, minlength=len(keys))
 
 
 def save_shards(folder: Path, shards: Sequence[PhraseTable]) -> None:
@@ -97,6 +103,7 @@ def save_shards(folder: Path, shards: Sequence[PhraseTable]) -> None:
     save_arrays(folder, {"word_rows": word_rows, "reorderings": reorderings, "trie_offsets": trie_offsets})
 
     save_joined(folder / "tries.npy", tries)
+    save_joined(folder / "followers.npy", [shard.followers for shard in shards])
     for name in ("scores", "words", "links", "contexts"):
         save_joined(folder / f"{name}.npy", [getattr(part, name) for part in parts])
     for name in ("row_offsets", "word_offsets"):
