@@ -21,7 +21,7 @@ from csmt.decoding.translator import Translator, check_n_best, listed
 from csmt.errors import CsmtError
 from csmt.model.ensemble import COMBINER, MEMBERS, read_ensemble
 from csmt.parallel import map_in_order, thread_count
-from csmt.text.markup import is_protected, may_have_tags
+from csmt.text.markup import is_protected
 from csmt.text.reading import FilePath
 
 _BATCH_LINES = 500
@@ -109,7 +109,7 @@ class EnsembleTranslator(Translator):
         texts, tokenize = [found[0].text for found in row], self._speller.tokenize
         if any(len(t.text) > MAX_TOKENS and len(tokenize(t.text)) > MAX_TOKENS for found in row for t in found):
             return [(texts[0], 0.0)]
-        if not any(map(may_have_tags, texts)):
+        if not any("<" in text or "{" in text for text in texts):
             best = self._combiner.combine(votes)
             others = self._combiner.alternatives(votes, n_best) if n_best > 1 else []
             entries = [
