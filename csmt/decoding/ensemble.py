@@ -27,6 +27,7 @@ from csmt.text.reading import FilePath
 _BATCH_LINES = 500
 
 Lists = Sequence[list[Translation]]  # of one line, from each member
+Scored = list[tuple[str, float]]
 
 
 class EnsembleTranslator(Translator):
@@ -97,17 +98,19 @@ class EnsembleTranslator(Translator):
                 except CsmtError as error:  # the lines before it still get their answers
                     some, fault = some[: len(columns[-1])], error
             rows = list(zip(*columns, strict=False))
-            if lists := list(map_in_order(partial(self._combine, n_best), rows, threads)):
+            votes = ([[(each.text, each.score) for each in found] for found in row] for row in rows)
+            if lists := list(map_in_order(partial(self.vote, n_best=n_best), votes, threads)):
                 texts = [text for entries in lists for text, _ in entries]
                 scores = Ragged.from_lengths(np.array([s for row in lists for _, s in row]), list(map(len, lists)))
                 yield texts, Combined(texts, scores, rows, self._speller)
             if fault:
                 raise fault
 
-    def _combine(self, n_best: int, row: Lists) -> list[tuple[str, float]]:
-        votes = {name: [(t.text, t.score) for t in found] for name, found in zip(self.members, row, strict=True)}
-        texts, tokenize = [found[0].text for found in row], self._speller.tokenize
-        if any(len(t.text) > MAX_TOKENS and len(tokenize(t.text)) > MAX_TOKENS for found in row for t in found):
+    def vote(self, row: Sequence[Scored], n_best: int = 1) -> Scored:
+        """One line's best combinations, given each member's best translations."""
+        votes = dict(zip(self.members, row, strict=True))
+        texts, tokenize = [found[0][0] for found in row], self._speller.tokenize
+        if any(len(text) > MAX_TOKENS and len(tokenize(text)) > MAX_TOKENS for found in row for text, _ in found):
             return [(texts[0], 0.0)]
         if not any("<" in text or "{" in text for text in texts):
             best = self._combiner.combine(votes)

@@ -98,8 +98,8 @@ class Graph:
             dev=self.dev,
             settings={"lang": recipe.target_lang, "select": wanted.select, "metric": self.metric},
         )
-        test = Stage(f"combining {name}", combine, fitted=fitted, outputs=on_test)
         model = ensemble_model(names, models, fitted, wanted.n_best)
+        test = Stage(f"combining {name}", combine, model=model, names=names, outputs=on_test)
         return Entrant(model, fitted, test, fitted, names)
 
     def _members(self, wanted: Combination, dev_scores: Mapping[str, float]) -> list[str]:

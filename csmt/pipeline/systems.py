@@ -8,7 +8,7 @@ from typing import Any
 
 from csmt import __version__
 from csmt.combination.combiner import Combiner
-from csmt.combination.hypotheses import Output
+from csmt.decoding.ensemble import EnsembleTranslator, Scored
 from csmt.decoding.translator import Translator, listed
 from csmt.model import ensemble
 from csmt.model.model import Model
@@ -19,8 +19,6 @@ from csmt.pipeline.tuning import adopt, tuned_weights
 from csmt.storage import load_arrays
 
 _SHARD_LINES = 250
-
-Lists = list[list[tuple[str, float]]]
 
 
 def set_files(source: list[str], references: Sequence[list[str]]) -> dict[str, list[str]]:
@@ -63,7 +61,7 @@ def translate(folder: Path, resources: Resources, model: Path, text: Path, n_bes
     """Writes the n-best `lists` of the sentences of `text`, and the best of each as `output`."""
     translator, lines = Translator(model), load_text(text / "source")
 
-    def translate_shard(start: int) -> Lists:
+    def translate_shard(start: int) -> list[Scored]:
         batches = translator.decode(lines[start : start + _SHARD_LINES], n_best, 1, first_line=start + 1)
         return [[(each.text, each.score) for each in found] for batch in batches for found in listed(*batch)]
 
@@ -87,10 +85,11 @@ def fit_combiner(
     combiner.save(folder / "combiner")
 
 
-def combine(folder: Path, resources: Resources, fitted: Path, outputs: list[Path]) -> None:
-    combiner = Combiner.load(fitted / "combiner")
-    combined = combiner.combine_batch(_votes(combiner.names, outputs), threads=resources.threads)
-    _save_output(folder, [combination.text for combination in combined])
+def combine(folder: Path, resources: Resources, model: Path, names: list[str], outputs: list[Path]) -> None:
+    """Writes the `output` that the ensemble `model` would, from what its members have already written."""
+    translator, votes = EnsembleTranslator(model), _votes(names, outputs)
+    rows = zip(*(votes[name] for name in translator.members), strict=True)
+    _save_output(folder, [translator.vote(row)[0][0] for row in rows])
 
 
 def ensemble_model(names: list[str], models: list[Stage], fitted: Stage, n_best: int) -> Stage:
@@ -106,7 +105,7 @@ def gather(folder: Path, resources: Resources, names: list[str], models: list[Pa
     ensemble.seal(folder, ensemble.Ensemble(tuple(selected), n_best))
 
 
-def _votes(names: list[str], outputs: list[Path]) -> dict[str, list[Output]]:
+def _votes(names: list[str], outputs: list[Path]) -> dict[str, list[Scored]]:
     return {name: json.loads((output / "lists").read_bytes()) for name, output in zip(names, outputs, strict=True)}
 
 

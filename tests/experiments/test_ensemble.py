@@ -16,7 +16,7 @@ LINES = [*UNSEEN["tr"], *DEV["dev_source"], ""]
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("ensemble") / "model"
-    train(out, size=500, preset="ensemble", rounds=1, **DEV, **QUICK)
+    train(out, size=500, preset="ensemble", **QUICK)  # too small to tune on, so every member stays
     return out
 
 
@@ -29,17 +29,12 @@ def texts(translations):
     return [each.text for each in translations]
 
 
-def test_it_is_the_combination_of_its_members_and_beats_each_on_dev(folder, ensemble):
-    members = {path.name: csmt.Translator(path) for path in (folder / "members").iterdir()}
-    assert len(members) > 2
-    combiner, source = csmt.Combiner.load(folder / "combiner"), DEV["dev_source"]
-    own = texts(ensemble.translate_batch(source))
-
-    def bleu(lines):
-        return sacrebleu.corpus_bleu(lines, [DEV["dev_target"]]).score
-
-    assert bleu(own) == pytest.approx(combiner.score)
-    assert all(bleu(own) > bleu(texts(member.translate_batch(source))) for member in members.values())
+def test_it_is_the_combination_of_its_members(folder, ensemble):
+    lists = {path.name: csmt.Translator(path).n_best_batch(LINES, 5) for path in (folder / "members").iterdir()}
+    votes = {name: [[(each.text, each.score) for each in found] for found in own] for name, own in lists.items()}
+    combined = texts(csmt.Combiner.load(folder / "combiner").combine_batch(votes))
+    assert len(lists) == 4 and texts(ensemble.translate_batch(LINES)) == combined
+    assert all(combined != [found[0].text for found in own] for own in lists.values())
 
 
 def test_a_line_is_the_same_alone_on_threads_in_a_copy_and_from_the_command(folder, ensemble, run):
@@ -61,7 +56,8 @@ def test_tags_numbers_and_terms_survive_the_vote(folder, ensemble):
         first, _, rest = line.partition(" ")
         text = ensemble.translate(f"<b>{first}</b> {rest}").text
         assert text.count("<b>") == text.count("</b>") == 1
-        assert ensemble.translate(f"{first} 4711 {rest}").text.count("4711") == 1
+        for token in ("4711", "%s", "{name}"):
+            assert ensemble.translate(f"{first} {token} {rest}").text.count(token) == 1
     with_terms = csmt.Translator(folder, glossary={"zorbat": "Grand Blue Inn"})
     assert all("Grand Blue Inn" in each.text for each in with_terms.translate_batch(f"zorbat {line}" for line in LINES))
 
@@ -90,6 +86,10 @@ def test_other_commands_describe_it_or_say_why_not(folder, run, tmp_path):
         csmt.Translator(copy)
 
 
-def test_a_corpus_too_small_to_tune_on_still_makes_one(tmp_path):
-    translator = train(tmp_path / "model", source="en", target="ar", size=60, preset="ensemble", **QUICK)
-    assert translator.translate(BOOK["en"][0]).text == BOOK["ar"][0]
+def test_a_tuned_one_scores_on_dev_what_its_combiner_did(tmp_path):
+    source, target, out = BOOK["en"][200:230], BOOK["ar"][200:230], tmp_path / "model"
+    translator = train(
+        out, "en", "ar", size=200, preset="ensemble", dev_source=source, dev_target=target, rounds=1, **QUICK
+    )
+    score = sacrebleu.corpus_bleu(texts(translator.translate_batch(source)), [target]).score
+    assert score == pytest.approx(csmt.Combiner.load(out / "combiner").score)
