@@ -30,7 +30,8 @@ def extract_phrases(corpus, const int32_t[::1] starts, int max_length, bint is_h
     cdef const int64_t[::1] link_offsets = corpus.linked_targets.offsets
     cdef const int32_t[::1] link_targets = corpus.linked_targets.values, sentence_ids = corpus.sentence_ids
     cdef const int32_t[::1] first_sources = corpus.first_sources, last_sources = corpus.last_sources
-    cdef LinksC links = LinksC(&link_offsets[0], &link_targets[0], &first_sources[0], &last_sources[0])
+    cdef const int32_t* targets = &link_targets[0] if link_targets.shape[0] else NULL
+    cdef LinksC links = LinksC(&link_offsets[0], targets, &first_sources[0], &last_sources[0])
     cdef vector[InstanceC] instances
     cdef BoxC sentence, core
     cdef int32_t start, at, right

@@ -1,5 +1,6 @@
 """Clipped n-gram matches between rows of symbols."""
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
@@ -70,6 +71,7 @@ cdef class _Trie:
                     out[end - start] += self.nodes[node].credit
 
 
+@cython.boundscheck(False)  # an empty last row starts at the end
 def count_matches(hypotheses, const int64_t[::1] groups, references, const double[:, ::1] weights, int order):
     """For each hypothesis and n-gram length, how many of its n-grams the references hold.
 
