@@ -11,7 +11,7 @@ MAX_CHARACTERS = 1000
 
 _STYLE = """
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
-body { max-width: 50rem; margin: 1rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+body { max-width: 50rem; margin: 1rem auto; padding: 0 1rem; overflow-wrap: break-word }
 input, select, button { font: inherit; padding: .4rem .7rem; box-sizing: border-box }
 form { display: flex; flex-wrap: wrap; gap: .5rem }
 input { flex: 1 1 20rem }
