@@ -84,11 +84,11 @@ def require_replaceable(folder: Path, marker: str) -> None:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     try:
-        listed = {name.split("/")[0] for name in json.loads((folder / marker).read_bytes())["files"]}
+        listed = {marker, *json.loads((folder / marker).read_bytes())["files"]}
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         raise CsmtError(f"{folder}: exists and was not written by this command; choose another name") from None
-    for path in sorted(folder.iterdir()):
-        if path.name not in {*listed, marker, ".DS_Store"}:
+    for path in sorted(path for path in folder.rglob("*") if not path.is_dir()):
+        if path.relative_to(folder).as_posix() not in listed and path.name != ".DS_Store":
             raise CsmtError(f"{path}: would be lost if its folder were replaced; move it or choose another name")
 
 

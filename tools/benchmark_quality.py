@@ -29,7 +29,7 @@ def parse_recipe(text: str) -> dict[str, Any]:
 
 
 def measure(corpus: Corpus, settings: dict[str, Any], n_seeds: int, resources: Resources) -> list[float]:
-    """BLEU, chrF, TER, the percentage of words copied as unknown, and words a second of processor time."""
+    """BLEU, chrF, TER, the percentage of words copied as unknown, words a processor second, and phrase pairs."""
 
     def lines(part: str, language: str) -> list[str]:
         return read_text(corpus.file(part, language)).lines
@@ -58,7 +58,7 @@ def measure(corpus: Corpus, settings: dict[str, Any], n_seeds: int, resources: R
             for score in (sacrebleu.corpus_bleu, sacrebleu.corpus_chrf, sacrebleu.corpus_ter)
         ]
         results.append([*scores, 100 * n_copied / sum(len(each.source_tokens) for each in translations), speed])
-    return np.mean(results, axis=0).tolist()
+    return [*np.mean(results, axis=0).tolist(), len(translator.model.table.options)]
 
 
 if __name__ == "__main__":
@@ -74,7 +74,7 @@ if __name__ == "__main__":
     for text in arguments.recipes:
         row = measure(unpacked, parse_recipe(text), arguments.seeds, Resources(arguments.threads))
         print(
-            "{} {}: BLEU {:.2f}, chrF {:.2f}, TER {:.2f}, unknown {:.1f}%, {:,.0f} words/s".format(
+            "{} {}: BLEU {:.2f}, chrF {:.2f}, TER {:.2f}, unknown {:.1f}%, {:,.0f} words/s, {:,} options".format(
                 unpacked.name, text, *row
             ),
             flush=True,

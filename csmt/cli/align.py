@@ -77,6 +77,9 @@ def _check(arguments: argparse.Namespace) -> None:
         require_replaceable(arguments.save, MANIFEST)
     if (path := arguments.dictionary) and (not path.parent.is_dir() or (path.exists() and not path.is_file())):
         raise CsmtError(f"{path}: --dictionary needs the name of a file in a folder that exists")
+    inputs = (getattr(arguments, name) for name in ("source", "target", "pairs", "gold"))
+    if path and any(given and Path(given).resolve() == path.resolve() for given in inputs):
+        raise CsmtError(f"{path}: this is an input, and --dictionary would overwrite it")
 
 
 def _read_bitext(arguments: argparse.Namespace) -> Bitext:

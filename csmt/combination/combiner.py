@@ -93,6 +93,8 @@ class Combiner:
 
     def alternatives(self, outputs: Mapping[str, Output], n: int) -> list[tuple[str, float]]:
         """Up to `n` of the best texts in one sentence's networks, with their scores. None if the systems agree."""
+        if missing := [name for name in self.selected if name not in outputs]:
+            raise CsmtError(f"{', '.join(missing)}: missing (it was fitted to {', '.join(self.names)})")
         return self._consensus.alternatives([outputs[name] for name in self.selected], n)
 
     def combine_batch(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -84,7 +85,7 @@ class Speller:
         self.language = language
         tokenizer = Tokenizer(language)
         self.tokenize, self.join = tokenizer.tokenize, tokenizer.detokenize
-        self._folded = Memo(lambda token: language.lower(token.strip(SPACING)).translate(_QUOTES))
+        self._folded = Memo(lambda token: language.lower(normalize("NFC", token.strip(SPACING))).translate(_QUOTES))
 
     def words(self, text: str) -> list[str]:
         return [self._folded[token] for token in self.tokenize(text)]

@@ -63,6 +63,10 @@ class Joined:
         placed = self._placed(derivation)
         return [(source + i, target + j) for part, source, target in placed for i, j in self._sentences.links(part)]
 
+    def sentence_starts(self, derivation: int) -> dict[int, int]:
+        """For the first source token of each sentence, its first target token."""
+        return {source: target for _, source, target in self._placed(derivation)}
+
     def _placed(self, derivation: int) -> list[tuple[int, int, int]]:
         """Each part, with the source and target tokens that come before it."""
         placed, source, target = [], 0, 0

@@ -1,5 +1,7 @@
 """A batch of lines around the search: tags are set aside and long lines cut, and then all is put back."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from csmt.arrays import Array, offsets_of
@@ -8,28 +10,28 @@ from csmt.decoding.joined import Batch, Joined
 from csmt.decoding.lattice import TooLong
 from csmt.decoding.tags import MAX_TAGS, TagPlacer
 from csmt.model.source import SourceReader
-from csmt.text.markup import may_have_tags, strip_tags
+from csmt.text.markup import strip_tags
 from csmt.text.sentences import LONG_LINE
 
 
 class Lines:
     def __init__(self, lines: list[str], reader: SourceReader) -> None:
         self._placers: dict[int, TagPlacer] = {}
-        if reader.settings.protect and may_have_tags("".join(lines)):
-            lines = [self._without_tags(at, line, reader) for at, line in enumerate(lines)]
         self.sentences, self._offsets = lines, np.arange(len(lines) + 1)
-        if reader.settings.protect and max(map(len, lines), default=0) > LONG_LINE:
-            split = list(map(reader.sentences, lines))
+        if reader.settings.protect and (max(map(len, lines), default=0) > LONG_LINE or "<" in "".join(lines)):
+            split = [self._split(at, line, reader) for at, line in enumerate(lines)]
             self.sentences = [sentence for sentences in split for sentence in sentences]
             self._offsets = offsets_of(list(map(len, split)))
 
-    def _without_tags(self, at: int, line: str, reader: SourceReader) -> str:
+    def _split(self, at: int, line: str, reader: SourceReader) -> list[str]:
         plain, tags = strip_tags(line)
         if len(tags) > MAX_TAGS:
             raise TooLong(at, f"the line has {len(tags):,} tags, and the limit is {MAX_TAGS:,}")
         if tags:
             self._placers[at] = TagPlacer(plain, tags, reader.forms)
-        return plain
+        cuts = [0, *(tag.position for tag in tags if tag.is_block), len(plain)]
+        blocks = [plain[start:end] for start, end in pairwise(cuts) if plain[start:end].strip()] or [""]
+        return [sentence for block in blocks for sentence in reader.sentences(block)]
 
     def line_of(self, sentence: int) -> int:
         return int(self._offsets.searchsorted(sentence, side="right")) - 1
@@ -45,5 +47,6 @@ class Lines:
         rows = batch.words.split(tokens)
         for line, placer in self._placers.items():
             for derivation in range(*batch.scores.offsets[line : line + 2]):
-                rows[derivation] = placer.place(rows[derivation], batch.links(derivation))
+                starts = batch.sentence_starts(derivation) if isinstance(batch, Joined) else {}
+                rows[derivation] = placer.place(rows[derivation], batch.links(derivation), starts)
         return [token for row in rows for token in row], offsets_of(list(map(len, rows)))

@@ -7,6 +7,7 @@ from csmt.decoding.terms import Forced, Term, Terms
 from csmt.errors import CsmtError
 from csmt.model.corrections import Corrections
 from csmt.model.model import Model
+from csmt.text.markup import strip_tags
 from csmt.text.reading import FilePath
 
 Glossary = FilePath | Mapping[str, str]
@@ -21,8 +22,10 @@ def read_glossary(glossary: Glossary, model: Model) -> dict[str, str]:
         from csmt.text.pairs import read_pairs
 
         name, pairs = os.fspath(glossary), read_pairs(glossary, model.reader.language, model.writer.language)
+    elif isinstance(glossary, Mapping):
+        name, pairs = "<glossary>", ((source.strip(), target.strip()) for source, target in glossary.items())
     else:
-        name, pairs = "<glossary>", glossary.items()
+        raise CsmtError(f"a glossary is a file or a dict, not a {type(glossary).__name__}")
     entries: dict[tuple[str, ...], tuple[str, str]] = {}
     for source, target in filter(all, pairs):
         earlier = entries.setdefault(tuple(model.reader.tokenize(source)), (source, target))[1]
@@ -40,15 +43,23 @@ class Overrides:
         )
         self._learned = Terms(model, (Term(tuple(source), tuple(target)) for source, target in corrections.terms))
         self._phrases = {tuple(source): tuple(target) for source, target in corrections.phrases}
-        self._texts = {tuple(reader.tokenize(source)): target for source, target in corrections.pairs}
+        self._texts = {tuple(reader.forms(source)): target for source, target in corrections.pairs}
+        plain = ((strip_tags(source)[0], strip_tags(target)[0]) for source, target in corrections.pairs)
+        self._sentences = {
+            tuple(reader.tokenize(source)): target
+            for source, target in (plain if reader.settings.protect else corrections.pairs)
+        }
         self._tokenize_target = writer.tokenize
 
     def remembered(self, line: str) -> str | None:
-        """The correction of a whole line, exactly as it was given."""
-        return self._texts.get(tuple(self._reader.tokenize(line))) if self._texts else None
+        """The correction of a whole line, as it was given. One of the same letter case comes first."""
+        if not self._texts:
+            return None
+        exact = self._texts.get(tuple(self._reader.forms(line)))
+        return exact or (None if "<" in line else self._sentences.get(tuple(self._reader.tokenize(line))))
 
     def forced(self, keys: list[str]) -> dict[int, Forced]:
-        if (text := self._texts.get(tuple(keys))) is not None:
+        if keys and (text := self._sentences.get(tuple(keys))) is not None:
             return dict.fromkeys(range(len(keys)), Forced(())) | {0: Forced(tuple(self._tokenize_target(text)))}
         return self._learned.find(keys, self._glossary.find(keys, {}))
 

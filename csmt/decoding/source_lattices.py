@@ -19,7 +19,7 @@ from csmt.morphology.arabic.orthography import romanize
 from csmt.morphology.registry import keeps_words_whole
 from csmt.morphology.segmenter import Segments
 from csmt.text.marks import MORPHEME, SPACING
-from csmt.text.markup import is_protected
+from csmt.text.markup import is_number, is_protected
 from csmt.text.memo import Memo
 from csmt.text.vocabulary import UNKNOWN
 
@@ -138,7 +138,7 @@ class LatticeBuilder:
     def _piece(self, case: tuple[Any, ...]) -> Piece:
         form, opens_line, *segmentations = case
         if self._text.protect and is_protected(form):
-            return self._pack([Arc(0, 1, UNKNOWN, {}, self._copy(form))], 1)
+            return self._pack([Arc(0, 1, UNKNOWN, {}, self._copy(form) if is_number(form) else (form,))], 1)
         key = self._model.reader.keys[form]
         paths: dict[Segments, dict[str, float]] = {(key,): {}} if self._has_whole_words else {}
         for name, segments in zip(self._splitters, segmentations, strict=True):

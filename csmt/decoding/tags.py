@@ -41,7 +41,9 @@ class TagPlacer:
             if tag.partner is not None:
                 path.append(element)
 
-    def place(self, tokens: list[str], links: list[tuple[int, int]]) -> list[str]:
+    def place(self, tokens: list[str], links: list[tuple[int, int]], sentence_starts: dict[int, int]) -> list[str]:
+        """Block tags stand between sentences, so `sentence_starts` places them with no need of links."""
+        edges = sentence_starts | {0: 0, self._root.end: len(tokens)}
         targets = defaultdict(list)
         for source, target in links:
             targets[source].append(target)
@@ -53,14 +55,25 @@ class TagPlacer:
                 inserted[start if is_opening else end] += self._spelled(element, is_opening, start == end)
             if is_opening:
                 agenda.append((element, start, end, False))
-                agenda += reversed(self._arranged(element, start, end, tokens, targets))
+                agenda += reversed(self._arranged(element, start, end, tokens, targets, edges))
         return [token for at in range(len(tokens) + 1) for token in (*inserted.get(at, ()), *tokens[at : at + 1])]
 
     def _arranged(
-        self, parent: _Element, start: int, end: int, tokens: list[str], targets: dict[int, list[int]]
+        self,
+        parent: _Element,
+        start: int,
+        end: int,
+        tokens: list[str],
+        targets: dict[int, list[int]],
+        edges: dict[int, int],
     ) -> list[tuple[_Element, int, int, bool]]:
         """The children in target order, with ranges that lie in the parent's and do not overlap."""
-        spans = [(*self._span(child, parent, start, end, targets), child.opener, child) for child in parent.children]
+        spans = []
+        for child in parent.children:
+            low, high = edges.get(child.start, -1), edges.get(child.end, -1)
+            if not start <= low <= high <= end:
+                low, high = self._span(child, parent, start, end, targets)
+            spans.append((low, high, child.opener, child))
         spans.sort(key=lambda span: span[:3])
         arranged = []
         for (low, high, _, child), following in zip(spans, [*(span[0] for span in spans[1:]), end], strict=False):

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from csmt.model.model import Model
-from csmt.morphology.inflection import segments_with_stem
+from csmt.morphology.inflection import affixes_of, host_of
 from csmt.morphology.segmenter import Segments
 from csmt.text.marks import MORPHEME
 from csmt.text.memo import Memo
 
 _HEAD = 3  # the letters of a word that no suffix changes
+_MAX_PREFIX = 4  # the letters of Arabic clitics before a noun
 
 
 class Forced(NamedTuple):
@@ -35,7 +36,7 @@ class Terms:
         self._alone = Memo(lambda key: model.splitter.segment([key])[0])
         self._by_start: defaultdict[str, list[Term]] = defaultdict(list)
         for keys, translation in (term for term in terms if term.keys):
-            for head in {keys[0][: min(_HEAD, len(keys[0]) - 1)], _stem(self._alone[keys[0]])[:_HEAD]}:
+            for head in {keys[0][: min(_HEAD, len(keys[0]) - 1)], host_of(self._alone[keys[0]])[:_HEAD]}:
                 self._by_start[head].append(Term(keys, translation))
 
     def find(self, keys: Sequence[str], forced: dict[int, Forced]) -> dict[int, Forced]:
@@ -53,7 +54,9 @@ class Terms:
         self, keys: Sequence[str], segments: list[Segments], at: int
     ) -> Iterator[tuple[int, int, int, list[Forced]]]:
         """Each with what ranks it: its length in tokens and then in letters, negated, and its position."""
-        heads = {keys[at][:size] for size in range(1, _HEAD + 1)} | {"", _stem(segments[at])[:_HEAD]}
+        starts = range(1 + _MAX_PREFIX * (self._language.code == "ar"))
+        heads = {keys[at][start : start + size] for start in starts for size in range(_HEAD + 1)}
+        heads.add(host_of(segments[at])[:_HEAD])
         for term in dict.fromkeys(term for head in sorted(heads) for term in self._by_start.get(head, ())):
             parts: list[Forced] = []
             for place, key in zip(range(at, len(keys)), term.keys, strict=False):
@@ -66,16 +69,7 @@ class Terms:
 
     def _affixes(self, key: str, word: str, segments: Segments) -> tuple[Segments, Segments] | None:
         """Those that make `word` of a term's `key`, if any do."""
-        own = self._alone[key]
-        if not (_stem(segments) == _stem(own) and set(own) <= set(segments)):
-            own = (key,)
-            if _stem(segments) != key:
-                segments = segments_with_stem(self._splitter, self._language, word, key)
-        if not segments:
+        added = affixes_of(self._splitter, self._language, segments, word, key, self._alone[key])
+        if added is None:
             return None
-        added = [segment for segment in segments if segment not in own]
         return tuple(s for s in added if s.endswith(MORPHEME)), tuple(s for s in added if s.startswith(MORPHEME))
-
-
-def _stem(segments: Segments) -> str:
-    return "".join(segment for segment in segments if MORPHEME not in segment)

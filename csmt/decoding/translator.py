@@ -123,8 +123,8 @@ class Translator:
         return self.n_best_batch([line], n)[0]
 
     def n_best_batch(self, lines: Iterable[str], n: int, threads: int = 1) -> list[list[Translation]]:
-        if isinstance(lines, str | bytes):
-            raise CsmtError("expected a list of lines, found one string")
+        if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
+            raise CsmtError(f"expected a list of lines, found one {type(lines).__name__}")
         lists: list[list[Translation]] = []
         for texts, batch in self.decode(read_text(list(lines)).lines, n, threads):
             lists += listed(texts, batch)

@@ -1,7 +1,7 @@
 """The model folder: everything needed to go from raw text to raw text. docs/model-format.md lists its files."""
 
+import json
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
 
 from csmt.errors import CsmtError
@@ -80,6 +80,11 @@ class Model:
         self.recaser = Model(self.folder / RECASER) if text.casing == "recase" else None
         has_transliterator = text.romanize and f"{TRANSLITERATOR}/{MANIFEST}" in self._files
         self.transliterator = Model(self.folder / TRANSLITERATOR) if has_transliterator else None
+        self.corrections = Corrections.load(self.folder / CORRECTIONS) if CORRECTIONS in self._files else None
+        self.approximator = None
+        if text.approximations:
+            folder, language = self.folder / APPROXIMATION, self.reader.language
+            self.approximator = Approximator.load(folder, language, self.source_words, self.segmenters)
 
     def _segmenter(self, name: str, place: str, language: str) -> Segmenter:
         return segmenter_class(name).load(self.folder / place, Language(language))
@@ -90,24 +95,19 @@ class Model:
         named = zip(self.description.text.segmenters, self.segmenters, strict=True)
         return next((segmenter for name, segmenter in named if not keeps_words_whole(name)), self.segmenters[0])
 
-    @cached_property
-    def corrections(self) -> Corrections | None:
-        return Corrections.load(self.folder / CORRECTIONS) if CORRECTIONS in self._files else None
-
     def store_corrections(self, corrections: Corrections) -> None:
         """Not atomic, so for a draft of a model."""
         corrections.save(self.folder / CORRECTIONS)
-        self._files[CORRECTIONS] = checksum(self.folder / CORRECTIONS)
-        self.redescribe(self.description)
-
-    @cached_property
-    def approximator(self) -> Approximator | None:
-        """Opened at the first unknown word."""
-        if not self.description.text.approximations:
-            return None
-        return Approximator.load(self.folder / APPROXIMATION, self.reader.language, self.source_words, self.segmenters)
+        self._write_manifest(self.description, self._files | {CORRECTIONS: checksum(self.folder / CORRECTIONS)})
+        self.corrections = corrections
 
     def redescribe(self, description: Description) -> None:
         """Store new weights or settings, in one atomic step."""
-        write_json(self.folder / MANIFEST, {"format": FORMAT, **asdict(description), "files": self._files})
-        self.description = description
+        self._write_manifest(description, self._files)
+
+    def _write_manifest(self, description: Description, files: dict[str, str]) -> None:
+        with reporting_damage(self.folder / MANIFEST):
+            if json.loads((self.folder / MANIFEST).read_bytes())["files"] != self._files:
+                raise CsmtError(f"{self.folder}: was replaced or updated meanwhile, and so is left as it now is")
+        write_json(self.folder / MANIFEST, {"format": FORMAT, **asdict(description), "files": files})
+        self.description, self._files = description, files

@@ -4,6 +4,7 @@ from csmt.model.description import TextSettings
 from csmt.morphology.arabic.orthography import from_buckwalter, normalize_orthography
 from csmt.text.language import Language
 from csmt.text.marks import SPACING
+from csmt.text.markup import BRACED, is_number, is_protected
 from csmt.text.memo import Memo
 from csmt.text.sentences import split_sentences
 from csmt.text.tokenizer import Tokenizer
@@ -30,6 +31,14 @@ class SourceReader:
             return split_characters(self._normalize(line))
         if not self.settings.normalize:
             return line.split()
+        if self.settings.protect and "{" in line:  # a placeholder may hold spaces, so an empty one stands in
+            braced = (" ".join(self.language.normalize(found).split()) for found in BRACED.findall(line))
+            return [
+                BRACED.sub(lambda found: next(braced, found[0]), form) for form in self._forms(BRACED.sub("{}", line))
+            ]
+        return self._forms(line)
+
+    def _forms(self, line: str) -> list[str]:
         chunks = self._chunks
         return [form for chunk in line.split() for form in chunks[chunk]]
 
@@ -55,6 +64,8 @@ class SourceReader:
             key = form
         elif key in "\"'":  # only its spacing tells which way a straight quote faces
             return form
+        elif self.settings.protect and is_protected(key) and not is_number(key):
+            return key
         if self.settings.casing != "none":
             key = self.language.lower(key)
         return (normalize_orthography(key) or key) if self.settings.normalize_arabic else key

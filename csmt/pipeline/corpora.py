@@ -17,7 +17,7 @@ from csmt.progress import say, track
 from csmt.storage import load_arrays, save_arrays
 from csmt.text.casing import truecase
 from csmt.text.cleaning import usable_pairs, warn_if_shifted
-from csmt.text.markup import may_have_tags, strip_tags
+from csmt.text.markup import strip_tags
 from csmt.text.reading import read_text
 from csmt.text.vocabulary import Vocabulary, compact, index_corpus
 
@@ -80,7 +80,7 @@ def _index(lines: list[str], split: Callable[[str], list[str]], settings: TextSe
     if settings.unit == "char":
         return index_corpus(map(split, lines))
     if settings.protect:
-        lines = [strip_tags(line)[0] if may_have_tags(line) else line for line in lines]
+        lines = [strip_tags(line)[0] if "<" in line else line for line in lines]
     chunks, corpus = index_corpus(map(str.split, track(lines, "reading")))
     words, spelled = index_corpus(map(split, chunks.words))
     tokens = spelled.take(corpus.values)

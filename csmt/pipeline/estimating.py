@@ -16,7 +16,7 @@ from csmt.model.in_memory import write_simple_model
 from csmt.model.language_models import save_kenlm, save_language_model
 from csmt.morphology.approximation import build_approximator
 from csmt.morphology.registry import segmenter_class
-from csmt.pipeline.corpora import load_corpus, load_rows, training_rows
+from csmt.pipeline.corpora import load_corpus, load_rows, row_hashes, training_rows
 from csmt.pipeline.stages import Resources
 from csmt.pipeline.views import merge_views
 from csmt.progress import reporting
@@ -66,6 +66,7 @@ def phrase_table(
 
 
 def shard_count(n_tokens: int, resources: Resources) -> int:
+    """Refuses a bound on memory that no size of shard would meet."""
     size = _SHARD_TOKENS
     if resources.memory:
         fixed, per_token = _BASE_BYTES + n_tokens * _BYTES_PER_CORPUS_TOKEN, _BYTES_PER_SHARD_TOKEN * resources.threads
@@ -93,7 +94,11 @@ def language_model(
 ) -> None:
     corpus, n_pairs = load_rows(target), len(load_rows(source))
     more = np.arange(n_pairs, len(corpus) if with_monolingual else n_pairs)
-    corpus = corpus.take(np.concatenate([training_rows(held_out, n_pairs), more]))
+    rows = training_rows(held_out, n_pairs)
+    if held_out and len(more):  # monolingual text often includes the target side, and so the references
+        hashes = row_hashes(corpus)
+        more = more[~np.isin(hashes[more], np.delete(hashes[:n_pairs], rows))]
+    corpus = corpus.take(np.concatenate([rows, more]))
     class_of = load_arrays(classes)["classes"] if classes else None
     if class_of is not None:
         corpus = corpus.with_values(class_of[corpus.values])
@@ -109,12 +114,12 @@ def given_language_model(folder: Path, resources: Resources, path: Path, target:
     if is_kenlm_binary(path):
         save_kenlm(folder / "lm", path)
     else:
-        own_words = Vocabulary()
-        ngrams = read_arpa(path, own_words)
-        words.add(own_words.words[N_RESERVED:])
-        plain = [word.strip(SPACING) for word in words.words[N_RESERVED:]]
-        own_ids = own_words.lookup(word if word in own_words.ids else word.lower() for word in plain)
-        save_language_model(folder / "lm", ngrams, np.concatenate([np.arange(N_RESERVED), own_ids]))
+        ngrams = read_arpa(path, words)
+        held = {words.words[word] for word in ngrams.levels[0].words.tolist()}
+        # A word that the model lacks is scored without its spacing marks, or else in lowercase.
+        forms = ((word, word.strip(SPACING), word.strip(SPACING).lower()) for word in words.words[N_RESERVED:])
+        scored_as = words.lookup(next(filter(held.__contains__, each), "") for each in forms)
+        save_language_model(folder / "lm", ngrams, np.concatenate([np.arange(N_RESERVED), scored_as]))
     save_arrays(folder, {"words": words.to_array()})
 
 

@@ -81,8 +81,8 @@ class Plan:
             assemble,
             description=self._description(tuple(language_models)),
             tokens=self.tokens,
+            target_words=self._given_language_model() if recipe.lm and not held_out else self.target,
             table=table,
-            target_words=self._given_language_model() if recipe.lm else self.target,
             places=list(parts),
             parts=list(parts.values()),
         )
@@ -172,8 +172,8 @@ class Plan:
                 classes=classes,
             )
 
-        if recipe.lm:
-            kind = "kenlm" if is_kenlm_binary(recipe.lm) else "classes"
+        if recipe.lm and not held_out:  # the user's model may know the held-out pairs, so tuning uses a stand-in
+            kind = "kenlm" if is_kenlm_binary(recipe.lm) else "words"
             models = {LanguageModel("lm", kind): part(self._given_language_model(), "lm")}
         else:
             models = {LanguageModel("lm"): estimated("language model", recipe.lm_order, False)}

@@ -17,7 +17,9 @@ from csmt.model.ensemble import COMBINER, is_ensemble
 from csmt.model.model import Model
 from csmt.morphology.registry import keeps_words_whole
 from csmt.parallel import thread_count
+from csmt.pipeline.corpora import load_rows
 from csmt.pipeline.ensemble import member_recipes, trained_ensemble
+from csmt.pipeline.estimating import shard_count
 from csmt.pipeline.plan import Plan
 from csmt.pipeline.recipe import Recipe, make_recipe
 from csmt.pipeline.scheduling import ClusterLost, cause_of, open_workers, run_stages
@@ -63,6 +65,8 @@ def train(
     """
     recipe = make_recipe(source_lang, target_lang, **settings | ({"tokenized": True} if alignments else {}))
     resources = Resources(thread_count(threads), memory)
+    if not isinstance(memory, int | None):
+        raise CsmtError(f"memory is a number of bytes, not {memory!r}")
     if (dev_source is None) != (dev_target is None):
         raise CsmtError("--dev-source and --dev-target go together")
     out, recipes = Path(out), {"": recipe}
@@ -82,6 +86,7 @@ def train(
         if dev_source is not None and dev_target is not None:
             dev_text, references = read_development(dev_source, dev_target)
             warn_if_in_training(dev_text.lines, sources)
+            warn_if_in_training(references[0], (line for text in more for line in text.lines))
             dev = stored_texts(work, **set_files(dev_text.lines, references))
         texts = stored_texts(work, source=sources, target=targets, monolingual=(s for text in more for s in text.lines))
         links = Path(alignments) if alignments else None
@@ -126,7 +131,8 @@ def _read_pairs(
 
 def _model(plans: dict[str, Plan], dev: Stage | None, sample: Stage, work: Path, resources: Resources) -> Stage:
     first, held_out = next(iter(plans.values())), None
-    first.tokens.run(work, resources)  # here and not on a worker, as it warns of faults in the text
+    tokens = first.tokens.run(work, resources)  # here and not on a worker, as it warns of faults in the text
+    shard_count(len(load_rows(tokens / "source").values) * len(first.sources), resources)  # before the long stages
     if dev is None and first.recipe.rounds and load_text(first.held_out().run(work, resources) / "source"):
         dev = held_out = first.held_out()
     if len(plans) > 1:
@@ -152,18 +158,18 @@ def _publish(finished: Path, out: Path) -> None:
 
 @contextmanager
 def _work_folder(out: Path) -> Iterator[Path]:
-    """Beside the model. It outlives only an interruption, after which it lets the same command resume."""
+    """Beside the model. After an interruption or a full disk it stays, and lets the same command resume."""
     out = out.resolve()
     work = out.with_name(f".{out.name}.csmt-work")
-    if work.is_dir():
+    if is_resumed := work.is_dir():
         progress.say("resuming from the stages that an earlier run finished")
     work.mkdir(parents=True, exist_ok=True)
     try:
         yield work
-    except (KeyboardInterrupt, MemoryError, ClusterLost):
-        progress.say(f"stopped; run the same command to resume, or delete {work}")
-        raise
-    except Exception:
-        shutil.rmtree(work, ignore_errors=True)
+    except BaseException as error:
+        if isinstance(error, CsmtError) and not (is_resumed or isinstance(error, ClusterLost)):
+            shutil.rmtree(work, ignore_errors=True)
+        else:
+            progress.say(f"stopped; run the command again to resume, or delete {work}")
         raise
     shutil.rmtree(work, ignore_errors=True)

@@ -74,7 +74,7 @@ def carry_over(earlier: Path, model: Model) -> None:
 
 def learn(model: Model, pairs: Sequence[Sequence[str]]) -> Corrections:
     """A later pair replaces an earlier one with the same source."""
-    kept = list({tuple(model.reader.tokenize(source)): (source, target) for source, target in pairs}.values())
+    kept = list({tuple(model.reader.forms(source)): (source, target) for source, target in pairs}.values())
     linker = _Linker(model)
     aligned = [pair for source, target in kept if (pair := linker.align(source, target))]
     terms = _most_frequent(entry for _, _, _, entries in aligned for entry in entries)

@@ -8,12 +8,16 @@ import regex
 from csmt.arrays import Array, Ragged
 from csmt.text.language import Language
 from csmt.text.marks import SPACING
+from csmt.text.markup import ENDS_SENTENCE
 from csmt.text.vocabulary import Vocabulary
 
 OTHER, WORD, STOP, CLOSING, OPENING = range(5)
 
 _KINDS = regex.compile(
-    rf"(?P<word>(?!{SPACING}?<.*>).*\w)|(?P<stop>{SPACING}?[.!?؟]$)|(?P<closing>{SPACING}[\"']|[”’»)])|(?P<opening>[\"']{SPACING}|[“‘«])"
+    rf"(?P<word>(?!{SPACING}?<.*>).*\w)"
+    rf"|(?P<stop>{SPACING}?(?:[.!?؟]$|{ENDS_SENTENCE}))"
+    rf"|(?P<closing>{SPACING}[\"']|[”’»)])"
+    rf"|(?P<opening>[\"']{SPACING}|[“‘«])"
 ).match
 _KIND_IDS = {"word": WORD, "stop": STOP, "closing": CLOSING, "opening": OPENING}
 

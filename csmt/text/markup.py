@@ -11,9 +11,18 @@ PLACEHOLDERS = (
 )
 URL = r"(?:https?://|www\.)\S*[\w/=#}]"
 
-_PROTECTED = re.compile("|".join([*PLACEHOLDERS, URL, r"[\w.+-]+@[\w-]+\.[\w.-]+", r"\d+(?:[.,:]\d+)*"])).fullmatch
-# The markers of language models are words when they stand alone. A placeholder with spaces cannot be a token.
-_TAG = r"(?!(?<!\S)(?:</?s>|<unk>)(?!\S))</?[A-Za-z\d][\w:.-]*(?:\s[^<>=]*=[^<>]*)?\s?/?>|\{\{\s[^{}]{1,60}\}\}"
+BRACED = re.compile(PLACEHOLDERS[0])
+
+_NUMBER = re.compile(r"\d+(?:[.,:٫٬]\d+)*")
+_PROTECTED = re.compile("|".join([*PLACEHOLDERS, URL, r"[\w.+-]+@[\w-]+\.[\w.-]+", _NUMBER.pattern])).fullmatch
+_TAG = (
+    r"(?!(?<!\S)(?:</?s>|<unk>)(?!\S))"  # the markers of language models are words when they stand alone
+    r"</?[A-Za-z\d][\w:.-]*(?:\s[^<>=]*=[^<>]*)?\s?/?>"
+    r"|<(?:input|option|select|button|details|audio|video)\s[\w\s]*/?>|<!--[^<>]*-->"
+)
+_BLOCK = r"</?(?i:p|div|li|[uod]l|d[dt]|t[dhr]|table|h[1-6]|title|caption|blockquote|section|option|hr{})\b(?![:.-])"
+ENDS_SENTENCE = _BLOCK.format("")
+_IS_BLOCK = re.compile(_BLOCK.format("|br")).match
 _TAGS = re.compile(_TAG)
 _TAG_RUNS = re.compile(f"(?:{_TAG})+")
 _TAG_NAME = re.compile(r"</?([\w:.-]+)|")
@@ -26,14 +35,19 @@ class Tag:
     partner: int | None  # the index of the tag that closes this one, or that it closes
     touches: tuple[bool, bool]  # whether there is no space before it, and after it
 
+    @property
+    def is_block(self) -> bool:
+        """Whether no word may cross it."""
+        return _IS_BLOCK(self.text) is not None
+
 
 def is_protected(token: str) -> bool:
     """Whether it is a number, an address or a placeholder."""
     return _PROTECTED(token.strip(SPACING)) is not None
 
 
-def may_have_tags(text: str) -> bool:
-    return "<" in text or "{{" in text
+def is_number(token: str) -> bool:
+    return _NUMBER.fullmatch(token.strip(SPACING)) is not None
 
 
 def strip_tags(line: str) -> tuple[str, list[Tag]]:
@@ -52,7 +66,8 @@ def strip_tags(line: str) -> tuple[str, list[Tag]]:
             tags.append(Tag(text, length, partners.get(at), (before or at > numbers[0], after or at < numbers[-1])))
         # `<b>bold</b>ly` is one word, but `one<br>two` and `<td>one</td><td>two</td>` are not.
         roles = {"alone" if at not in partners else partners[at] > at for at in numbers}
-        if before and after and line[end].isalnum() and roles not in ({True}, {False}):
+        is_block = any(tags[at].is_block for at in numbers)
+        if before and after and (is_block or (line[end].isalnum() and roles not in ({True}, {False}))):
             parts.append(" ")
             length += 1
     return "".join([*parts, line[end:]]), tags

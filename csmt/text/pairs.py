@@ -103,6 +103,10 @@ def _table_pairs(name: str, rows: list[Row], header: _Header) -> Iterator[tuple[
     if titles:
         source, target = header.columns(titles)
         width = _width(titles)
+        for row in rows[: rows.index(titles)]:
+            if len(row.cells) > max(source, target) and row.cells[source].strip() and row.cells[target].strip():
+                cause = f"reads as a header, but line {row.line} looks like a pair; put a header in the first row"
+                raise CsmtError(f"{name}:{titles.line}: {cause}")
         rows = [row for row in rows if row.line > titles.line and row.cells != titles.cells]
     else:
         header.refuse_near_miss(rows[0])

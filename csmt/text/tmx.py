@@ -7,8 +7,10 @@ from xml.parsers import expat
 from csmt import progress
 from csmt.errors import CsmtError
 from csmt.text.language import primary_code
+from csmt.text.markup import PLACEHOLDERS
 from csmt.text.reading import FilePath, name_of, open_bytes
 
+_VARIABLE = re.compile("|".join(PLACEHOLDERS)).fullmatch  # such as {name}, which is part of the sentence
 _FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # these hold the markup of the original document, not its text
 _PLACEHOLDER = "\0"  # no XML text can hold it
 _BETWEEN_WORDS = re.compile(rf"(?<=[\w.,;:!?]){_PLACEHOLDER}+(?=\w)")
@@ -73,7 +75,7 @@ class _Reader:
             self._n_formatting += 1
 
     def _add_text(self, text: str) -> None:
-        if self._pieces is not None and not self._n_formatting:
+        if self._pieces is not None and (not self._n_formatting or _VARIABLE(text)):
             self._pieces.append(text)
 
     def _end(self, _: str) -> None:

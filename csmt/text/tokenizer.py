@@ -43,7 +43,7 @@ class Tokenizer:
     def __init__(self, language: Language) -> None:
         code = language.code
         letter = rf"[^{_APART}]" if code in _QUOTE_LANGUAGES else rf"[[^{_APART}]'’‘]"
-        inner = r"(?<=\w)\.(?=\w)|(?<=\d)[,:](?=\d)"
+        inner = r"(?<=\w)\.(?=\w)|(?<=\d)[,:٫٬](?=\d)"
         if code not in _SUFFIX_LANGUAGES | _ELISION_LANGUAGES:
             inner += r"|(?<=\w)['’](?=\w)"
         word = rf"(?:(?!(?<=\d)%(?!\w)){letter}|{inner})+"

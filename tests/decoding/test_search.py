@@ -102,7 +102,7 @@ def test_bad_arguments_are_named(tmp_path):
         (lambda: Translator(tmp_path, beam=0), "--beam must be from 1"),
         (lambda: translator.n_best("a", 0), "--n-best must be from 1"),
         (lambda: translator.translate_batch(["a"], threads=0), "--threads must be from 1"),
-        (lambda: translator.translate_batch("a b"), "found one string"),
+        (lambda: translator.translate_batch("a b"), "found one str"),
         (lambda: translator.translate_batch(["a", None]), ":2: expected a string"),
         (lambda: translator.set_weights({"nope": 1}), "no feature 'nope'"),
         (lambda: translator.set_weights({"p": float("nan")}), "weight of p must be a number"),

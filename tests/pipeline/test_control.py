@@ -63,11 +63,42 @@ def test_a_glossary_file_is_read_as_spreadsheets_save_it(folder, run, tmp_path):
 def test_arabic_clitics_around_a_term_are_translated(tmp_path):
     translator = csmt.Translator(train(tmp_path, "ar").model, glossary={"فندق": "inn"})
     assert "the inn" in translator.translate("أين الفندق؟").text
+    assert "Zorbat" in csmt.Translator(translator.model, glossary={"زوربات": "Zorbat"}).translate("وبالزوربات").text
+    kept = {"٣٫٥": "3.5", "https://example.org/مصر": "https://example.org/مصر", "{اسم}": "{اسم}"}
+    assert {token: translator.translate(token).text for token in kept} == kept
+
+
+def test_a_term_does_not_match_other_words_that_start_like_it(folder):
+    translator = csmt.Translator(folder, glossary=dict.fromkeys(["kur", "göz"], "TERM"))
+    assert ["TERM" in translator.translate(word).text for word in ["kurdum", "gözlük", "gözlerim"]] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_no_word_crosses_a_block_tag(translator):
+    parts = ["Müzeye gitmek", "istiyorum"]
+    first, second = (each.text for each in translator.translate_batch(parts))
+    assert translator.translate("<li>{}</li><li>{}</li>".format(*parts)).text == f"<li>{first}</li><li>{second}</li>"
 
 
 @pytest.mark.parametrize(
     "token",
-    ["{name}", "{{user_Name}}", "${n}", "%s", "%1$d", "%(count)d", "12", "3,5", "a@b.org", "http://x.org/A?b=1"],
+    [
+        "{name}",
+        "{{user_Name}}",
+        "{{ oda }}",
+        "{oda adı}",
+        "${n}",
+        "%s",
+        "%1$d",
+        "%(count)d",
+        "12",
+        "3,5",
+        "a@b.org",
+        "http://x.org/A?b=1",
+    ],
 )
 def test_placeholders_numbers_and_addresses_come_through_once(translator, token):
     for line in [f"{token} için bir bilet istiyorum.", f"Bir oda istiyorum, {token}.", f"{token}'a gittik."]:
@@ -93,7 +124,7 @@ def test_any_markup_stays_well_formed_and_changes_no_word(translator):
 
     def marked(words):
         if len(words) < 2 or rng.random() < 0.2:
-            return " ".join(words) + rng.choice(["", "", "<br/>"])
+            return " ".join(words) + rng.choice(["", "", "<img/>"])
         cut, name = rng.randrange(1, len(words)), rng.choice("abc")
         inner = f"{marked(words[:cut])} {marked(words[cut:])}"
         return f"<{name}>{inner}</{name}>" if rng.random() < 0.6 else inner
@@ -137,6 +168,13 @@ def test_updates_come_back_verbatim_and_teach_their_words(folder, tmp_path, run)
     assert translator.translate("bu oda temiz değil.").text == "this room is filthy !"
     assert translator.translate("Planetaryum nerede?").text == "Where is the planetarium?"
     assert "planetarium" in translator.translate("Planetaryuma gitmek istiyorum.").text.lower()
+
+    pairs = {"KAPAT": "CLOSE", "Kapat": "Close", "Selam {Ad}": "Hi {Ad}", "<b>Kaydet</b> şimdi.": "<b>Save</b> now."}
+    csmt.update(model, source=list(pairs), target=list(pairs.values()))
+    translator = csmt.Translator(model)
+    assert {source: translator.translate(source).text for source in pairs} == pairs
+    assert "{ad}" in translator.translate("Selam {ad}").text
+    assert translator.translate("Kaydet şimdi.").text == "Save now."
 
     before = files_of(model)
     with pytest.raises(csmt.CsmtError, match="line missing"):

@@ -192,3 +192,34 @@ def test_bad_settings_are_refused_before_any_work(tmp_path, settings, message):
     with pytest.raises(csmt.CsmtError, match=message):
         train(tmp_path / "model", **settings)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_is_replaced_only_if_it_holds_nothing_else(tmp_path):
+    for _ in range(2):
+        train(tmp_path, "ar", size=20)
+    write(tmp_path / "lm" / "mine.arpa", ["mine"])
+    with pytest.raises(csmt.CsmtError, match=r"mine\.arpa: would be lost"):
+        train(tmp_path, "ar", size=20)
+
+
+def test_an_open_model_outlives_its_folder_and_does_not_write_over_the_next(tmp_path):
+    first = train(tmp_path, size=100)
+    expected = csmt.Translator(tmp_path).translate("otellerinizdeki zorbatlar").text
+    train(tmp_path, size=30)
+    assert first.translate("otellerinizdeki zorbatlar").text == expected
+    with pytest.raises(csmt.CsmtError, match="replaced or updated meanwhile"):
+        first.model.redescribe(first.model.description)
+
+
+def test_held_out_references_do_not_leak_through_other_target_text(tmp_path):
+    rng = random.Random(0)
+    source, target = ([" ".join(f"{side}{rng.randrange(9)}" for _ in range(6)) for _ in range(1100)] for side in "st")
+    with open(tmp_path / "lm.arpa", "wb") as file:
+        csmt.LanguageModel.estimate(target, order=6).write_arpa(file)
+    settings = {"source_lang": "xx", "target_lang": "yy", "preset": "moses", "rounds": 1, "distortion_limit": 0}
+    histories = []
+    for name, more in {"a": {"monolingual": target}, "c": {}, "d": {"lm": tmp_path / "lm.arpa"}}.items():
+        csmt.train(source=source, target=target, out=tmp_path / name, **settings, **more)
+        histories.append(csmt.Translator(tmp_path / name).model.description.about["tuning"]["history"])
+    assert histories[1] == histories[2]
+    assert max(histories[0]) < 10  # the targets are random, so only a leak could score

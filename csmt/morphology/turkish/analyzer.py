@@ -1,6 +1,7 @@
 """The `analyzer` segmenter: finite-state analysis, disambiguation in context, and a policy for each morpheme."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -36,8 +37,10 @@ from csmt.text.reading import FilePath
 
 UNKNOWN = "Unknown"
 
+_DERIVED = re.compile(r"\^DB\+(?:Noun|Adj\+(?!Rel\b)|Adverb|Verb\+(?:Become|Acquire|Make))")
 _DEVOICED = dict(zip("bcdg", "pçtk", strict=True))
 _BEAM = 4.5  # context seldom makes up a larger gap in log probability
+_NEAR = 3.0
 _MAX_READINGS = 6
 _GUESSED_LETTER_COST = 1.5
 _MIN_GUESSED_SUFFIX = 3  # foreign names often end in what looks like a short suffix
@@ -120,11 +123,15 @@ class TurkishAnalyzer:
         ]
 
     def segment_with_root(self, word: str, root: str) -> Segments:
-        """The likeliest segments of a word if its root is this noun, which the lexicon need not hold; or none."""
-        readings = [
-            tags for found, tags in guess(word) if root in (found, found[:-1] + _DEVOICED.get(found[-1], found[-1]))
-        ]
-        best = max(readings, key=lambda tags: self._prior.score("", tags), default=None)
+        """A word's segments if it is an inflection of this noun, which the lexicon need not hold; or else none."""
+        if self.lexicon.analyze(word):  # an unlikely reading does not count: `kurdum` is no form of the noun `kur`
+            readings = self._readings[word]
+            fitting = [tags for score, found, tags in readings if found == root and score > readings[0].score - _NEAR]
+        else:
+            guesses = [(found[:-1], found[-1], tags) for found, tags in guess(word)]
+            fitting = [tags for stem, last, tags in guesses if root in (stem + last, stem + _DEVOICED.get(last, last))]
+            fitting.sort(key=lambda tags: -self._prior.score("", tags))
+        best = next((tags for tags in fitting if pos_of(tags) != "Verb" and not _DERIVED.search(tags)), None)
         return (root, *self._split(self.policy, root, best)[1:]) if best else ()
 
     def roots(self, word: str) -> list[str]:
