@@ -26,7 +26,7 @@ def affixes_of(
     """What `word` adds to `stem`, or None if it is no form of it. `segments` and `own` are how each was split."""
     is_alike = host_of(segments) == host_of(own) and set(own) <= set(segments)
     if language.code == "tr" and (len(own) == 1 or not is_alike):
-        found = _turkish(segmenter, word, stem) or (_turkish(segmenter, word, own[0]) if len(own) == 1 else ())
+        found = _turkish(segmenter, word, stem)
     elif is_alike or host_of(segments) == stem:
         found = tuple(segment for segment in segments if segment not in own or not is_alike) or (stem,)
     elif len(stem) < _MIN_STEM:
@@ -46,9 +46,10 @@ def host_of(segments: Segments) -> str:
 def _turkish(segmenter: Segmenter, word: str, stem: str) -> Segments:
     from csmt.morphology.turkish.analyzer import TurkishAnalyzer
 
-    return (segmenter if isinstance(segmenter, TurkishAnalyzer) else _dictionary_analyzer()).segment_with_root(
-        word, stem
-    )
+    analyzer = segmenter if isinstance(segmenter, TurkishAnalyzer) else _dictionary_analyzer()
+    # The last word of a compound ends in a possessive, which another takes the place of: kredi kartı, kredi kartım.
+    roots = analyzer.roots(stem)[:1] if stem[-1] in "ıiuü" and word.startswith(stem) else []
+    return next(filter(None, (analyzer.segment_with_root(word, root) for root in [stem, *roots])), ())
 
 
 @cache
