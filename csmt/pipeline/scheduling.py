@@ -3,12 +3,14 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Protocol
 
 from csmt.errors import CsmtError
@@ -53,11 +55,11 @@ class Processes:
 
     def submit(self, job: Job) -> Future[float]:
         finished = next((future for future in self._pools if future.done()), None)
-        pool = self._pools.pop(finished) if finished else self._new_pool()
+        pool = self._pools.pop(finished) if finished else _new_pool()
         try:
             future = pool.submit(job)
         except BrokenExecutor:
-            future = (pool := self._new_pool()).submit(job)
+            future = (pool := _new_pool()).submit(job)
         self._pools[future] = pool
         return future
 
@@ -68,9 +70,16 @@ class Processes:
             for child in multiprocessing.active_children():
                 child.terminate()
 
-    @staticmethod
-    def _new_pool() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+
+def _new_pool() -> ProcessPoolExecutor:
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+    # A spawned process runs the main script again if it can find one. No stage needs it, and it may be unguarded.
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        pool.submit(int)  # starts the process
+    finally:
+        sys.modules["__main__"] = main
+    return pool
 
 
 def _follow_parent() -> None:

@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -207,3 +209,10 @@ def test_a_process_that_dies_fails_only_its_own_stage(tmp_path):
         failures = run_stages(stages, tmp_path, Resources(), workers)
     assert set(failures) == {dying.name, stages[0].name} and "killed" in cause_of(failures[dying.name])
     assert all(int((tmp_path / stage.name / "process").read_text()) != os.getpid() for stage in stages[1:])
+
+
+def test_processes_give_the_same_translations_even_from_an_unguarded_script(finished, tmp_path):
+    script = write(tmp_path / "launch.py", ["import sys", "from csmt.cli.main import main", "sys.exit(main())"])
+    flags = ["--out", tmp_path / "out", "--threads", "2", "--only", "none.phrase"]
+    subprocess.run([sys.executable, script, "experiment", finished, *flags], check=True, capture_output=True)
+    assert files_of(tmp_path / "out/models/none.phrase") == files_of(finished.parent / "out/models/none.phrase")
