@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from csmt.experiments.sections import suggestion
 from csmt.model.description import MANIFEST
 from csmt.pipeline.scheduling import Workers, cause_of, run_stages, unfinished
 from csmt.pipeline.stages import Resources, Stage, share
-from csmt.storage import replacing_folder
+from csmt.progress import say
+from csmt.storage import replacing_folder, require_replaceable
 
 STAGES, MODELS, TRANSLATIONS = "stages", "models", "translations"
 
@@ -88,17 +90,35 @@ class Experiment:
         models, translations = self._out / MODELS, self._out / TRANSLATIONS
         translations.mkdir(exist_ok=True)
         for name in _reported_names(self._out) - set(entrants):
-            shutil.rmtree(models / name, ignore_errors=True)
+            say(f"{name} is out of date or no longer in the file, so it is taken out of {models}")
+            self._clear(models / name)
             for part in ("dev", "test"):
                 (translations / f"{name}.{part}").unlink(missing_ok=True)
         for name, entrant in entrants.items():
             made, published = self._work / entrant.model.name / MANIFEST, models / name / MANIFEST
             if not published.exists() or published.read_bytes() != made.read_bytes():
+                self._clear(published.parent)
                 with replacing_folder(published.parent) as draft:
                     share(made.parent, draft)
             for part, stage in {"dev": entrant.dev, "test": entrant.test}.items():
                 if not entrant.members or part == "test":
                     shutil.copyfile(self._work / stage.name / "output", translations / f"{name}.{part}")
+
+    def _clear(self, model: Path) -> None:
+        """Remove a model that the stages still hold. One that the user has changed or added to is renamed."""
+        if not model.exists():
+            return
+        try:
+            require_replaceable(model, MANIFEST)
+            manifest = (model / MANIFEST).read_bytes()
+            is_ours = any(made.read_bytes() == manifest for made in self._work.glob(f"*/{MANIFEST}"))
+        except (CsmtError, OSError):
+            is_ours = False
+        if is_ours:
+            shutil.rmtree(model)
+            return
+        names = (model.with_name(f"{model.name}.edited-{number}") for number in count(1))
+        say(f"{model} was changed, and is kept as {model.rename(next(name for name in names if not name.exists()))}")
 
 
 def _reported_names(out: Path) -> set[str]:

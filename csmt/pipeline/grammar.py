@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from csmt.arrays import offsets_of
+from csmt.errors import CsmtError
 from csmt.lm.classes import cluster_words
 from csmt.pipeline.corpora import load_corpus, load_rows, training_rows
 from csmt.pipeline.estimating import shard_count
 from csmt.pipeline.stages import Resources, load_text
 from csmt.pipeline.views import merge_views
-from csmt.progress import track
+from csmt.progress import say, track
 from csmt.storage import load_arrays, save_arrays
 from csmt.tables.aligned import AlignedCorpus
 from csmt.tables.labellings import MAX_LABELS
@@ -92,6 +93,10 @@ def tree_nodes(
         spans.append(np.array(list(nodes), np.int32).reshape(-1, 2))
         labels.append(list(nodes.values()))
 
+    if not any(labels):
+        raise CsmtError(f"{trees or parser}: no sentence has a parse")
+    if n_failed := labels.count([]):
+        say(f"{n_failed:,} of {len(labels):,} sentences have no parse")
     ids = index_corpus(labels)[1]  # the most frequent first; the rarest share 0
     bounds, firsts = np.concatenate(spans), corpus.offsets[ids.row_ids()][:, None]
     if (n_segments := load_arrays(target).get("n_segments")) is not None:

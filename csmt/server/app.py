@@ -17,6 +17,7 @@ from csmt.errors import CsmtError
 from csmt.server.batching import Batcher
 from csmt.server.languages import AUTO, Languages, Pair
 from csmt.server.page import MAX_CHARACTERS, POLICY, page
+from csmt.text.markup import split_lines
 
 Result = TypeVar("Result")
 
@@ -91,7 +92,7 @@ class Service:
         formats = ["text", *["html"] * self._languages.translators[pair].model.description.text.protect]
         if (fields.get("format") or "text") not in formats:
             raise CsmtError(f"with this model, format must be {' or '.join(formats)}")
-        split = [text.split("\n") for text in texts]
+        split = [split_lines(text) if "html" in formats else text.split("\n") for text in texts]
         translated = iter(await self._batchers[pair].translate([line for lines in split for line in lines]))
         bests = answers["translatedText"] = ["\n".join(islice(translated, len(lines))) for lines in split]
         if n_alternatives:

@@ -14,7 +14,7 @@ from csmt.text.vocabulary import Vocabulary
 OTHER, WORD, STOP, CLOSING, OPENING = range(5)
 
 _KINDS = regex.compile(
-    rf"(?P<word>(?!{SPACING}?<.*>).*\w)"
+    rf"(?s)(?P<word>(?!{SPACING}?(?:<.*>|&#?\w+;)).*\w)"
     rf"|(?P<stop>{SPACING}?(?:[.!?؟]$|{ENDS_SENTENCE}))"
     rf"|(?P<closing>{SPACING}[\"']|[”’»)])"
     rf"|(?P<opening>[\"']{SPACING}|[“‘«])"

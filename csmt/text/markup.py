@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from csmt.text.marks import SPACING
 
@@ -16,6 +17,7 @@ BRACED = re.compile(PLACEHOLDERS[0])
 _NUMBER = re.compile(r"\d+(?:[.,:٫٬]\d+)*")
 _PROTECTED = re.compile("|".join([*PLACEHOLDERS, URL, r"[\w.+-]+@[\w-]+\.[\w.-]+", _NUMBER.pattern])).fullmatch
 _TAG = (
+    r"<(?:script|style)\b(?:[^<]++|<(?!/?(?:script|style)\b))*+</(?:script|style)>|"  # with their code
     r"(?!(?<!\S)(?:</?s>|<unk>)(?!\S))"  # the markers of language models are words when they stand alone
     r"</?[A-Za-z\d][\w:.-]*(?:\s[^<>=]*=[^<>]*)?\s?/?>"
     r"|<(?:input|option|select|button|details|audio|video)\s[\w\s]*/?>|<!--[^<>]*-->"
@@ -50,6 +52,12 @@ def is_number(token: str) -> bool:
     return _NUMBER.fullmatch(token.strip(SPACING)) is not None
 
 
+def split_lines(text: str) -> list[str]:
+    """Cut at the line feeds that are not inside a tag."""
+    breaks = [found.start() for found in re.finditer(f"{_TAG}|\n", text) if found[0] == "\n"]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *breaks, len(text)])]
+
+
 def strip_tags(line: str) -> tuple[str, list[Tag]]:
     """The line as it reads, and its tags."""
     runs = [(run, _TAGS.findall(run[0])) for run in _TAG_RUNS.finditer(line)]
@@ -80,7 +88,7 @@ def _pair(tags: list[str]) -> dict[int, int]:
     for at, tag in enumerate(tags):
         name = (found[1] or "").lower() if (found := _TAG_NAME.match(tag)) else ""
         if not tag.startswith("</"):
-            if name and not tag.endswith("/>"):
+            if name and not tag.endswith(("/>", f"</{name}>")):
                 unclosed.append((name, at))
                 n_open[name] = n_open.get(name, 0) + 1
             continue

@@ -22,11 +22,12 @@ _QUOTE_LANGUAGES = _SUFFIX_LANGUAGES | _ELISION_LANGUAGES | {"ar", "de", "es", "
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _APART = rf"[[\p{{P}}\p{{Sc}}{_UNSPACED}]--[\-_@#&%/\\*·׳״]]"
+_ENTITY = r"&#?\w{1,10};"
 _KEPT_WHOLE = (
     URL,
     *PLACEHOLDERS,
     r"\[[^\[\]]{0,40}\]",
-    r"&#?\w{1,10};",
+    _ENTITY,
     r"(?:\p{L}\.){2,}(?!\w)",
     r"\.{2,}",
 )
@@ -46,7 +47,7 @@ class Tokenizer:
         inner = r"(?<=\w)\.(?=\w)|(?<=\d)[,:٫٬](?=\d)"
         if code not in _SUFFIX_LANGUAGES | _ELISION_LANGUAGES:
             inner += r"|(?<=\w)['’](?=\w)"
-        word = rf"(?:(?!(?<=\d)%(?!\w)){letter}|{inner})+"
+        word = rf"(?:(?!(?<=\d)%(?!\w)|{_ENTITY}){letter}|{inner})+"
         leans_left, leans_right = _CLOSING + r"+$", _OPENING + "$"
         if code in _SUFFIX_LANGUAGES:
             word = rf"(?:(?<=[\w.}}])['’](?=\w))?{word}"
@@ -76,8 +77,7 @@ class Tokenizer:
     def detokenize_all(self, tokens: list[str], offsets: list[int]) -> list[str]:
         """The text of many sentences, given their tokens in one list."""
         glued = list(map(self._glued.__getitem__, tokens))
-        lines = [" ".join(glued[start:end]) + "\n" for start, end in pairwise(offsets)]
-        return _close_up("".join(lines)).split("\n")[:-1]
+        return [_close_up(" ".join(glued[start:end])) for start, end in pairwise(offsets)]
 
     def _mark(self, chunk: str) -> list[str]:
         pieces = self.split_chunk(chunk)

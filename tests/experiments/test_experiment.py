@@ -144,6 +144,15 @@ def test_only_what_changed_or_is_missing_runs_again(copied, capsys):
     assert files_of(copied.parent / "out/translations") == before and lost.exists() and not draft.exists()
 
 
+def test_a_model_that_the_user_changed_is_kept(copied):
+    model = next((copied.parent / "out" / "models").iterdir())
+    (model / "notes.txt").write_text("mine")
+    (model / "model.json").unlink()
+    experiment(copied)
+    assert (model.with_name(f"{model.name}.edited-1") / "notes.txt").read_text() == "mine"
+    assert (model / "model.json").exists()
+
+
 def test_a_failed_system_is_reported_and_stops_no_other(copied, capsys):
     write(copied.parent / "bad.arpa", ["not a language model"])
     write(copied, [HEAD + GRID + '[systems]\nbad = { lm = "bad.arpa", segmenter = "none" }\nlater = { seed = 1 }'])

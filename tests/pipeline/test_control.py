@@ -113,6 +113,11 @@ def test_placeholders_numbers_and_addresses_come_through_once(translator, token)
         ("<b><i>Bugün</i></b> hava çok soğuk.<br/>", "The weather is very cold <b><i>today</i></b>.<br/>"),
         ("<img src='x'>", "<img src='x'>"),
         ("<b></b>", "<b></b>"),
+        (
+            '<a\nhref="su">Su</a> <script>\nif (su < 1) su;</script>',
+            '<a\nhref="su">Water</a> <script>\nif (su < 1) su;</script>',
+        ),
+        ("&quot;Su&quot;", "&quot;Water&quot;"),
     ],
 )
 def test_tags_go_where_their_words_do(translator, line, expected):
