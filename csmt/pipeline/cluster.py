@@ -35,8 +35,12 @@ class Cluster:
         self._executor = self._client.get_executor(pure=False)
         self.capacity = _n_slots(self._client)
 
+    @property
+    def is_lost(self) -> bool:
+        return self._client.status != "running"
+
     def submit(self, job: Job) -> Future[float]:
-        if self._client.status != "running":
+        if self.is_lost:
             raise ConnectionError
         self.capacity = _n_slots(self._client)  # workers come and go
         arguments = {name: each.resolve() if isinstance(each, Path) else each for name, each in job.arguments.items()}

@@ -25,13 +25,16 @@ class ClusterLost(CsmtError):
 class Workers(Protocol):
     capacity: int  # how many jobs to hand over at once
 
+    @property
+    def is_lost(self) -> bool: ...
+
     def submit(self, job: Job) -> Future[float]: ...
 
     def close(self) -> None: ...
 
 
 class ThisProcess:
-    capacity = 1
+    capacity, is_lost = 1, False
 
     def submit(self, job: Job) -> Future[float]:
         future: Future[float] = Future()
@@ -50,7 +53,7 @@ class Processes:
     """Each has a pool to itself, so that one that the system kills takes no other job with it."""
 
     def __init__(self, count: int) -> None:
-        self.capacity = count
+        self.capacity, self.is_lost = count, False
         self._pools: dict[Future[float], ProcessPoolExecutor] = {}
 
     def submit(self, job: Job) -> Future[float]:
@@ -137,7 +140,10 @@ def run_stages(targets: Iterable[Stage], work: Path, resources: Resources, worke
                 del waiting[name]
             elif len(running) < workers.capacity and open_names.isdisjoint(inputs):
                 running[workers.submit(stage.job(work, resources))] = waiting.pop(name)
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        while running and not wait(running, 1, FIRST_COMPLETED).done:
+            if workers.is_lost:  # Dask may never settle the futures of a dead scheduler
+                raise ConnectionError
+        for future in [future for future in running if future.done()]:
             stage = running.pop(future)
             try:
                 outcome = f"{future.result():.1f} s"

@@ -78,6 +78,9 @@ def test_a_lost_scheduler_ends_the_run_and_keeps_its_work(cluster, tmp_path):
         until(lambda: any(cluster.client.processing().values()))
         cluster.client.close()
         cluster.scheduler.kill()
-        errors = run.communicate(timeout=120)[1]
+        try:
+            errors = run.communicate(timeout=120)[1]
+        finally:
+            run.kill()
     assert run.returncode == 1 and errors.endswith("the connection was lost\n") and "Traceback" not in errors
     assert any((tmp_path / ".model.csmt-work").glob("tokenize-*"))
