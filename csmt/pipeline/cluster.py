@@ -42,7 +42,10 @@ class Cluster:
     def submit(self, job: Job) -> Future[float]:
         if self.is_lost:
             raise ConnectionError
-        self.capacity = _n_slots(self._client)  # workers come and go
+        try:
+            self.capacity = _n_slots(self._client)  # workers come and go
+        except OSError as error:
+            raise ConnectionError from error
         arguments = {name: each.resolve() if isinstance(each, Path) else each for name, each in job.arguments.items()}
         return self._executor.submit(run_stage, Job(job.function, job.folder, job.resources, arguments), __version__)
 

@@ -110,8 +110,8 @@ def open_workers(n_processes: int, scheduler: str | None = None) -> Iterator[Wor
         raise CsmtError("--scheduler needs Dask: pip install 'csmt[cluster]'")
     try:
         yield workers
-    except (CancelledError, ConnectionError):
-        if scheduler is None:
+    except Exception as error:
+        if scheduler is None or not (workers.is_lost or isinstance(error, CancelledError | ConnectionError)):
             raise
         raise ClusterLost(f"--scheduler {scheduler}: the connection was lost") from None
     finally:
