@@ -1,8 +1,8 @@
 """Hierarchical search: a chart with a cell for each short span, and one for each prefix of the sentence (glue).
 
 A first pass leaves out what the language models gain or lose at the edges of gaps. It tells how far the best
-derivation through each cell falls short of the best of all, and that regret comes off the cell's margin, so most cells
-are never filled. The second pass fills the others from their best rules and items down, against a rising threshold.
+derivation through each cell falls short of the best of all, and that regret comes off the cell's margin. The second
+pass fills each cell that has any left, from its best rules and items down, against a rising threshold.
 
 Items of a cell are compared with an outlook: how well their first words follow the best items of the prefix before
 the cell. That is exact for glue, and a good guess for the many rules that keep words in order.
@@ -105,7 +105,7 @@ cdef class ChartSearch:
     cdef vector[int32_t] nodes, agenda
 
     cdef int64_t checked_at
-    cdef readonly int64_t n_uses, n_filled, n_tried, n_made, n_merged, n_kept
+    cdef readonly int64_t n_tried, n_made, n_merged, n_kept
 
     def __init__(self, Grammar grammar, int32_t max_span, Labels labels=None, fit_weight=0, mismatch_weight=0):
         self.grammar, self.joiners, self.n_models, self.max_span = grammar, grammar.joiners, grammar.n_models, max_span
@@ -220,7 +220,6 @@ cdef class ChartSearch:
                         self._cell(end, PREFIX), &self.grammar.glue, 0, self._cell(end - length, PREFIX),
                         self._cell(end, length), NONE,
                     )
-        self.n_uses += self.uses.size()
         self._estimate()
         cdef double regret, best = self.cells[self.goal].inside
         if best == -INFINITY:
@@ -288,7 +287,6 @@ cdef class ChartSearch:
                 self.checked_at = self.n_tried
                 with gil:
                     PyErr_CheckSignals()
-        self.n_filled += 1
         return self._keep_survivors()
 
     cdef int _apply(self, int32_t use_id, double top) except -1 nogil:

@@ -14,8 +14,7 @@ from csmt.ext.options import Ranker
 
 MAX_WORK = 10_000 * 20**2  # a line's length times the square of the longest span
 
-REGRET = 1.2
-MARGIN, POWER = 1.2, 0.35
+_REGRET_SHARE = 1.2
 
 
 class ChartDecoder(Decoder):
@@ -41,8 +40,8 @@ class ChartDecoder(Decoder):
         with phase("look up"):
             matched = workspace.matcher.match_rules(*arcs, nodes, self.model.description.max_span)
         beam = max(beam, n_best // 4)  # a forest holds far more texts than any of its cells
-        margin = self._scale * (MARGIN * beam**POWER + beam / 1000)
-        return matched, workspace.search.search(matched, nodes, beam, margin, REGRET, n_best)
+        margin = self._scale * (1.2 * beam**0.35 + beam / 1000)  # fitted on development sentences
+        return matched, workspace.search.search(matched, nodes, beam, margin, _REGRET_SHARE, n_best)
 
     def _require_within_limits(self, lattices: Lattices) -> None:
         span = self.model.description.max_span

@@ -40,18 +40,17 @@ class TableBuilder:
 
     def build(self, folder: Path, threads: int) -> None:
         self._index_corpus()
-        self._target_counts, self._target_partners = np.zeros((2, self._n_targets), np.int32)
+        self._target_counts = np.zeros(self._n_targets, np.int32)
         self._n_with_count = np.zeros(MAX_DISCOUNTED_COUNT + 3, np.int64)
         shards = range(self.n_shards)
         for pairs in track(map_shards(self._count, shards, threads), "extracting phrases", len(shards)):
             np.add.at(self._target_counts, pairs.target_ids, pairs.counts)
-            np.add.at(self._target_partners, pairs.target_ids, np.int32(1))
             self._n_with_count += np.bincount(
                 np.minimum(pairs.counts, MAX_DISCOUNTED_COUNT + 2), None, len(self._n_with_count)
             )
         del self._target_ids, self._starts
         scored = list(track(map_shards(self._score, shards, threads), "scoring phrases", len(shards)))
-        save_shards(folder, [PhraseTable.load(shard) for shard in scored])
+        save_shards(folder, scored)
 
     def _index_corpus(self) -> None:
         source, target, longest = self.corpus.source, self.corpus.target, self.recipe.max_length
@@ -113,13 +112,11 @@ class TableBuilder:
     def _evidence(self, pairs: Pairs) -> Evidence:
         source = Side(
             np.bincount(pairs.source_ids, pairs.counts)[pairs.source_ids],
-            np.bincount(pairs.source_ids)[pairs.source_ids],
             pairs.source_lengths,
             pairs.source_weights,
         )
         target = Side(
             self._target_counts[pairs.target_ids],
-            self._target_partners[pairs.target_ids],
             pairs.target_lengths,
             pairs.target_weights,
         )
@@ -129,7 +126,7 @@ class TableBuilder:
 
 def best_of_each_source(source_ids: Array, evidence: Evidence, limit: int) -> Array:
     """The pairs to keep: the most frequent, and among equals those with the best lexical weights."""
-    crowded = np.flatnonzero(evidence.source.n_partners > limit)
+    crowded = np.flatnonzero(np.bincount(source_ids)[source_ids] > limit)
     lexical = evidence.source.lexical[crowded] + evidence.target.lexical[crowded]
     ranked = crowded[np.lexsort([-lexical, -evidence.counts[crowded], source_ids[crowded]])]
     is_kept = np.ones(len(source_ids), bool)

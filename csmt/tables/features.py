@@ -15,7 +15,6 @@ class Side:
     """What is known of the source phrase, or the target phrase, of each pair."""
 
     counts: Array  # over all its pairs
-    n_partners: Array
     lengths: Array
     lexical: Array  # the log lexical weight of this side given the other
 
@@ -31,9 +30,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class RuleEvidence(Evidence):
-    """The counts of hierarchical rules are fractions, and a partner of a count below 1 is that share of one."""
+    """The counts of hierarchical rules are fractions."""
 
-    n_occurrences: Array
     n_gaps: Array
     is_swapped: Array
 
@@ -49,14 +47,6 @@ def _good_turing(pairs: Evidence, given: Side) -> Array:
     return np.log(pairs.counts * shares[np.minimum(whole_counts(pairs.counts), len(shares) - 1)] / given.counts)
 
 
-def _kneser_ney(pairs: Evidence, given: Side, predicted: Side) -> Array:
-    """Absolute discounting, with the freed mass shared out by lexical weight (Foster et al. 2006)."""
-    once, twice = pairs.n_with_count[1:3] + 1
-    discount = min(once / (once + 2 * twice), 0.9)
-    kept = pairs.counts - discount * np.minimum(pairs.counts, 1)
-    return np.log((kept + discount * given.n_partners * np.exp(predicted.lexical)) / given.counts)
-
-
 FEATURES: dict[str, Callable[[Evidence], Array]] = {
     "inverse_phrase": lambda pairs: _good_turing(pairs, pairs.target),
     "inverse_lexical": lambda pairs: pairs.source.lexical,
@@ -66,10 +56,6 @@ FEATURES: dict[str, Callable[[Evidence], Array]] = {
 }
 RULE_FEATURES: dict[str, Callable[[RuleEvidence], Array]] = {
     **FEATURES,
-    "inverse_smoothed": lambda rules: _kneser_ney(rules, rules.target, rules.source),
-    "smoothed": lambda rules: _kneser_ney(rules, rules.source, rules.target),
-    "rarity": lambda rules: -1.0 / rules.n_occurrences,
-    "source_rarity": lambda rules: -1 / (1 + rules.source.counts),
     "one_gap": lambda rules: -1.0 * (rules.n_gaps == 1),
     "two_gaps": lambda rules: -1.0 * (rules.n_gaps == 2),
     "swapped": lambda rules: -1.0 * rules.is_swapped,

@@ -4,7 +4,7 @@ Sides are told apart by 62-bit hashes. Among 100 million, the chance that any tw
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,7 @@ class RuleTableBuilder:
         self._n_with_count = np.sum(list(each_shard(self._count, "counting rules")), axis=0)
         self._total_targets(threads)
         scored = list(each_shard(self._score, "scoring rules"))
-        save_shards(folder, [PhraseTable.load(shard) for shard in scored])
+        save_shards(folder, scored)
         if self.labels is not None:
             save_labellings(folder, scored, int(self.labels.max(initial=0)) + 1)
 
@@ -66,8 +66,8 @@ class RuleTableBuilder:
         shares = members.with_values(self._shares[found[:, FRAME]][members.values])
         counts = shares.sums().astype(np.float32)
         rules = {"best": found[best], "source_ids": source_ids[best], "target_ids": target_ids[best], "counts": counts}
-        save_arrays(self.scratch / f"rules-{shard}", rules | {"n_occurrences": narrow(members.lengths)})
-        totals = _totals(rules["target_ids"], counts).astype(np.float32)
+        save_arrays(self.scratch / f"rules-{shard}", rules)
+        totals = np.bincount(rules["target_ids"], counts).astype(np.float32)
         save_arrays(self.scratch / f"targets-{shard}", {"hashes": target_hashes, "totals": totals})
         if self.labels is not None:
             labellings = count_labellings(np.append(self.labels, np.uint8(0))[found[members.values]], shares)
@@ -76,7 +76,7 @@ class RuleTableBuilder:
         return np.bincount(np.minimum(whole_counts(counts), n_bins - 1), minlength=n_bins)
 
     def _total_targets(self, threads: int) -> None:
-        """Sum each target side's totals over the shards, in place, for one range of hashes at a time."""
+        """Sum each target side's counts over the shards, in place, for one range of hashes at a time."""
         folders = [self.scratch / f"targets-{shard}" for shard in range(self.n_shards)]
         hashes = [load_arrays(folder)["hashes"] for folder in folders]
         self._target_totals = [np.array(load_arrays(folder)["totals"]) for folder in folders]
@@ -87,7 +87,7 @@ class RuleTableBuilder:
             places = list(map(slice, cuts[:, part], cuts[:, part + 1]))
             ids = rank(np.concatenate([ordered[place] for ordered, place in zip(hashes, places, strict=True)]))[1]
             pieces = [totals[place] for totals, place in zip(self._target_totals, places, strict=True)]
-            sums = np.stack([np.bincount(ids, column) for column in np.concatenate(pieces).T], axis=1)
+            sums = np.bincount(ids, np.concatenate(pieces))
             rows = Ragged.from_lengths(sums[ids], list(map(len, pieces)))
             for shard, piece in enumerate(pieces):
                 piece[:] = rows[shard]
@@ -97,10 +97,8 @@ class RuleTableBuilder:
     def _score(self, shard: int) -> Path:
         corpus, rules = self.occurrences, load_arrays(self.scratch / f"rules-{shard}")
         source_ids, best = rules["source_ids"], rules["best"]
-        evidence, n_partners = self._evidence(rules, self._target_totals[shard]), np.bincount(source_ids)[source_ids]
-        kept = best_of_each_source(
-            source_ids, replace(evidence, source=replace(evidence.source, n_partners=n_partners)), MAX_TARGETS
-        )
+        evidence = self._evidence(rules, self._target_totals[shard])
+        kept = best_of_each_source(source_ids, evidence, MAX_TARGETS)
         sources = corpus.spell(best[np.flatnonzero(np.diff(source_ids, prepend=-1))], SOURCE)
         phrases = number_phrases(sources.values, sources.offsets[:-1], sources.lengths)
         phrase_ids = phrases.ids[sources.lengths, np.arange(len(sources))][source_ids[kept]]
@@ -124,10 +122,9 @@ class RuleTableBuilder:
 
     def _evidence(self, rules: dict[str, Array], target_totals: Array) -> RuleEvidence:
         corpus, best, counts = self.occurrences, rules["best"], rules["counts"]
-        totals = [_totals(rules["source_ids"], counts)[rules["source_ids"]], target_totals[rules["target_ids"]]]
+        totals = [np.bincount(rules["source_ids"], counts)[rules["source_ids"]], target_totals[rules["target_ids"]]]
         source, target = (
-            Side(totals[side][:, 0], totals[side][:, 1], corpus.lengths(best, side), corpus.lexical(best, side))
-            for side in (SOURCE, TARGET)
+            Side(totals[side], corpus.lengths(best, side), corpus.lexical(best, side)) for side in (SOURCE, TARGET)
         )
         has_gaps = best[:, FIRST_GAP:] >= 0
         return RuleEvidence(
@@ -136,12 +133,6 @@ class RuleTableBuilder:
             target,
             corpus.is_added[best[:, FRAME]],
             self._n_with_count,
-            rules["n_occurrences"],
             has_gaps[:, 0].astype(np.int8) + has_gaps[:, 1],
             corpus.are_swapped(best),
         )
-
-
-def _totals(ids: Array, counts: Array) -> Array:
-    """For each side, the sum of its rules' counts, and its partners: one of a count below 1 is that share of one."""
-    return np.stack([np.bincount(ids, counts), np.bincount(ids, np.minimum(counts, 1))], axis=1).astype(np.float32)

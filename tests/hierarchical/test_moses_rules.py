@@ -21,7 +21,7 @@ def n_best_lists(text):
 def test_the_reference_model_scores_as_in_moses(shared, run, tmp_path, monkeypatch):
     folder = shared / "moses-reference" / "ar-hiero"
     monkeypatch.setenv("CSMT_CACHE", str(tmp_path))
-    flags = ["-f", folder / "moses.ini", "-n-best-list", "-", 5, "distinct", "-cube-pruning-pop-limit", 3000]
+    flags = ["-f", folder / "moses.ini", "-n-best-list", "-", 5, "distinct", "-cube-pruning-pop-limit", 2000]
     ours = n_best_lists(run("csmt-decode", *flags, stdin=(folder / "input.txt").read_bytes()).stdout)
     for number, theirs in n_best_lists((folder / "nbest.txt").read_text(encoding="utf-8")).items():
         words, (values, total) = next(iter(theirs.items()))

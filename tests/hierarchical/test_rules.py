@@ -14,7 +14,7 @@ from csmt.tables.rule_occurrences import Limits, Occurrences
 from csmt.tables.rules import RuleTableBuilder
 from csmt.tables.table import PhraseTable
 
-FEATURES = ("phrase", "inverse_phrase", "lexical", "one_gap", "two_gaps", "swapped", "smoothed")
+FEATURES = ("phrase", "inverse_phrase", "lexical", "one_gap", "two_gaps", "swapped")
 N_WORDS = 12
 
 
@@ -97,7 +97,7 @@ def test_rules_counts_and_labellings_follow_the_definition(tmp_path, monkeypatch
     labels = load_arrays(tmp_path / "t" / "labels")
     discounts = defaultdict(list)
     for (source, target), at in found.items():
-        phrase, inverse, _, one_gap, two_gaps, swapped, _ = options.scores[at].tolist()
+        phrase, inverse, _, one_gap, two_gaps, swapped = options.scores[at].tolist()
         count, gaps = counts[source, target], [word for word in target if word < 3]
         target_total = totals["target", tuple(max(word, 2) for word in target)]
         assert phrase - inverse == pytest.approx(math.log(target_total / totals["source", source]), abs=1e-4)
