@@ -5,10 +5,11 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import xxhash
@@ -18,18 +19,54 @@ from csmt.errors import CsmtError
 
 
 def save_arrays(folder: Path, arrays: Mapping[str, Array]) -> None:
+    """Unlike np.save, this names the cause on a full disk."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
-        save_pieces(folder / f"{name}.npy", array.dtype, array.shape, [array])
+        with _array_file(folder / f"{name}.npy", array.dtype, array.shape) as file:
+            file.write(_bytes_of(array, array.dtype))
 
 
-def save_pieces(path: Path, dtype: np.dtype[Any], shape: tuple[int, ...], pieces: Iterable[Array]) -> None:
-    """Save the concatenation of arrays without holding it. Unlike np.save, this names the cause on a full disk."""
+def save_joined(folder: Path, parts: Callable[[], Iterable[Mapping[str, Array]]]) -> None:
+    """Save the concatenation of each named array, holding one part at a time. `parts` is called twice.
+
+    Integers get the widest type among the parts. An array named `...offsets` continues from the part before.
+    """
+    dtypes: dict[str, np.dtype[Any]] = {}
+    shapes: dict[str, tuple[int, ...]] = {}
+    totals: Counter[str] = Counter()
+    for part in parts():
+        for name, array in part.items():
+            if name.endswith("offsets"):
+                totals[name] += int(array[-1])
+                dtypes[name], shapes[name] = (
+                    np.min_scalar_type(totals[name]),
+                    (shapes.get(name, [1])[0] + len(array) - 1,),
+                )
+            else:
+                dtypes[name] = max(dtypes.get(name, array.dtype), array.dtype, key=lambda dtype: dtype.itemsize)
+                shapes[name] = (shapes.get(name, [0])[0] + len(array), *array.shape[1:])
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        files = {n: stack.enter_context(_array_file(folder / f"{n}.npy", dtypes[n], shapes[n])) for n in dtypes}
+        ends: dict[str, int] = {}
+        for part in parts():
+            for name, array in part.items():
+                if name in totals:
+                    array = array[int(name in ends) :].astype(np.int64) + ends.get(name, 0)
+                    ends[name] = int(array[-1]) if len(array) else ends[name]
+                files[name].write(_bytes_of(array, dtypes[name]))
+
+
+@contextmanager
+def _array_file(path: Path, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Iterator[BinaryIO]:
     with open(path, "wb") as file:
         header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
-        for piece in pieces:
-            file.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
+        yield file
+
+
+def _bytes_of(array: Array, dtype: np.dtype[Any]) -> memoryview:
+    return np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8).data
 
 
 def load_arrays(folder: Path) -> dict[str, Array]:

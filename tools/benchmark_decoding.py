@@ -120,9 +120,10 @@ def run(command: Command, stdin: Path = Path(os.devnull)) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout.decode()
 
 
-def least_seconds(commands: dict[Any, tuple[Command, Path]], n_runs: int) -> dict[Any, float]:
-    """The commands take turns, so that a slow spell of the machine falls on all alike."""
-    rounds = [{name: run(*call)[0] for name, call in commands.items()} for _ in range(n_runs)]
+def least_seconds(commands: dict[Any, tuple[Command, Path]], n_runs: int, timed: dict[Any, float]) -> dict[Any, float]:
+    """The commands take turns, so that a slow spell falls on all alike. Some were `timed` once already."""
+    rounds = [timed | {name: run(*call)[0] for name, call in commands.items() if name not in timed}]
+    rounds += [{name: run(*call)[0] for name, call in commands.items()} for _ in range(n_runs - 1)]
     return {name: min(seconds[name] for seconds in rounds) for name in commands}
 
 
@@ -149,9 +150,9 @@ def compare(folder: Path, text: Path, moses: Path, n_runs: int) -> None:
     model = Model(folder / "csmt")
     theirs += ["-search-algorithm", 3 if model.description.has_gaps else 1]
     peer_calls = {limit: ([*theirs, "-cube-pruning-pop-limit", limit], text) for limit in POP_LIMITS}
+    first_runs = {("Moses2", limit): run(*call) for limit, call in peer_calls.items()}
     scores = {
-        ("Moses2", limit): np.mean([float(line.split()[0]) for line in run(*call)[1].splitlines()])
-        for limit, call in peer_calls.items()
+        name: np.mean([float(line.split()[0]) for line in done[1].splitlines()]) for name, done in first_runs.items()
     }
     commands: dict[Any, tuple[Command, Path]] = {("Moses2", limit): call for limit, call in peer_calls.items()}
     for beam in BEAMS:
@@ -163,7 +164,7 @@ def compare(folder: Path, text: Path, moses: Path, n_runs: int) -> None:
             break
     commands |= {"Moses2": (theirs, Path(os.devnull)), "csmt": (ours, Path(os.devnull))}
     commands |= {threads: ([*ours, "--threads", threads], text) for threads in (1, 2)}
-    seconds = least_seconds(commands, n_runs)
+    seconds = least_seconds(commands, n_runs, {name: done[0] for name, done in first_runs.items()})
 
     print(f"{folder.parent.name}: {len(lines):,} sentences, {n_words:,} words")
     curves: dict[str, Curve] = {"Moses2": {}, "csmt": {}}

@@ -65,7 +65,7 @@ class TableCompiler:
         """Returns the source and target words."""
         list(map_in_order(lambda read: read(), [self._deal_tables, self._read_reorderings], threads))
         shards = map_in_order(self._index, range(self._n_shards), threads)
-        save_shards(folder, [PhraseTable.load(shard) for shard in track(shards, "indexing phrases", self._n_shards)])
+        save_shards(folder, list(track(shards, "indexing phrases", self._n_shards)))
         return [Vocabulary(map(bytes.decode, lexicon.spellings()[self._n_reserved :])) for lexicon in self._lexicons]
 
     def _read_reorderings(self) -> None:

@@ -32,7 +32,7 @@ _SHARD_TOKENS = 100_000  # small shards sort in cache
 _MIN_SHARD_TOKENS = 20_000
 _BYTES_PER_SHARD_TOKEN = 1200
 _BYTES_PER_CORPUS_TOKEN = 150
-_BASE_BYTES = 150 << 20
+_BASE_BYTES = 500 << 20  # mostly the aligner's batches
 _RECASER_ORDER = 3
 
 

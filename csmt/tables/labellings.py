@@ -1,12 +1,12 @@
 """Each rule's distribution over labellings: the labels of the phrase pair that it came from, and of its gaps."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from csmt.arrays import Array, Ragged, group, pack
-from csmt.storage import load_arrays, save_arrays
-from csmt.tables.table import save_joined, save_offsets
+from csmt.storage import load_arrays, save_arrays, save_joined
 
 LABELS = "labels"  # a folder inside the table's
 MAX_LABELS = 64
@@ -35,8 +35,10 @@ def count_labellings(labels: Array, counts: Ragged) -> Ragged:
 
 def save_labellings(table: Path, shards: list[Path], n_labels: int) -> None:
     """Join the `labellings` of each shard's options, as the arrays of `csmt.ext.labels.Labels`."""
-    folder, parts = table / LABELS, [load_arrays(shard / "labellings") for shard in shards]
-    save_arrays(folder, {"n_labels": np.array([n_labels])})
-    save_offsets(folder / "offsets.npy", [part["offsets"] for part in parts])
-    save_joined(folder / "labels.npy", [part["values"]["labels"] for part in parts])
-    save_joined(folder / "shares.npy", [part["values"]["share"] for part in parts])
+
+    def parts() -> Iterator[dict[str, Array]]:
+        for part in (load_arrays(shard / "labellings") for shard in shards):
+            yield {"offsets": part["offsets"], "labels": part["values"]["labels"], "shares": part["values"]["share"]}
+
+    save_arrays(table / LABELS, {"n_labels": np.array([n_labels])})
+    save_joined(table / LABELS, parts)

@@ -78,7 +78,7 @@ class RuleTableBuilder:
     def _total_targets(self, threads: int) -> None:
         """Sum each target side's counts over the shards, in place, for one range of hashes at a time."""
         folders = [self.scratch / f"targets-{shard}" for shard in range(self.n_shards)]
-        hashes = [load_arrays(folder)["hashes"] for folder in folders]
+        hashes = [np.array(load_arrays(folder)["hashes"]) for folder in folders]
         self._target_totals = [np.array(load_arrays(folder)["totals"]) for folder in folders]
         bounds = [_HASHES * part // self.n_shards for part in range(self.n_shards + 1)]
         cuts = np.array([np.searchsorted(ordered, bounds) for ordered in hashes])

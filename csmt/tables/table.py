@@ -15,7 +15,7 @@ import numpy as np
 
 from csmt.arrays import Array, Ragged, narrow, offsets_of, sort_keys
 from csmt.ext.lookup import encode_keys
-from csmt.storage import load_arrays, save_arrays, save_pieces
+from csmt.storage import load_arrays, save_arrays, save_joined
 from csmt.tables.numbering import PhraseIds, number_phrases
 from csmt.tables.options import Options, distinct_rows
 
@@ -89,39 +89,34 @@ def index_shard(
     return trie_bytes, word_rows, followers, order, np.bincount(rows, minlength=len(keys))
 
 
-def save_shards(folder: Path, shards: Sequence[PhraseTable]) -> None:
-    """Write tables of one shard each as one. Shard `i` holds the phrases whose first word is `i` modulo their count."""
-    parts = [shard.options for shard in shards]
-    first_rows = offsets_of([len(part.row_offsets) - 1 for part in parts])
-    word_rows = np.full(len(shards[0].word_rows), -1, np.int32)
-    for shard, first_row in zip(shards, first_rows, strict=False):
-        word_rows[shard.word_rows >= 0] = shard.word_rows[shard.word_rows >= 0] + first_row
-    reorderings, new_ids = distinct_rows(np.concatenate([part.reorderings for part in parts]))
-    new_id_rows = Ragged.from_lengths(narrow(new_ids), [len(part.reorderings) for part in parts])
-    tries = [shard.trie_bytes.values for shard in shards]
-    trie_offsets = offsets_of(list(map(len, tries)))
-    save_arrays(folder, {"word_rows": word_rows, "reorderings": reorderings, "trie_offsets": trie_offsets})
+def save_shards(folder: Path, shards: Sequence[PhraseTable | Path]) -> None:
+    """Write tables of one shard each as one. Shard `i` holds the phrases whose first word is `i` modulo their count.
 
-    save_joined(folder / "tries.npy", tries)
-    save_joined(folder / "followers.npy", [shard.followers for shard in shards])
-    for name in ("scores", "words", "links", "contexts"):
-        save_joined(folder / f"{name}.npy", [getattr(part, name) for part in parts])
-    for name in ("row_offsets", "word_offsets"):
-        save_offsets(folder / f"{name}.npy", [getattr(part, name) for part in parts])
-    shape = (sum(len(part.reordering_ids) for part in parts),)
-    pieces = (new_id_rows[shard][part.reordering_ids] for shard, part in enumerate(parts))
-    save_pieces(folder / "reordering_ids.npy", new_id_rows.values.dtype, shape, pieces)
+    Those given as folders are opened one at a time.
+    """
 
+    def opened() -> Iterator[PhraseTable]:
+        return (PhraseTable.load(shard) if isinstance(shard, Path) else shard for shard in shards)
 
-def save_joined(path: Path, pieces: list[Array]) -> None:
-    dtype = max((piece.dtype for piece in pieces), key=lambda dtype: dtype.itemsize)
-    save_pieces(path, dtype, (sum(map(len, pieces)), *pieces[0].shape[1:]), pieces)
+    word_rows, n_rows, trie_sizes, own_reorderings = None, 0, [], []
+    for shard in opened():
+        rows = np.where(shard.word_rows < 0, -1, shard.word_rows + n_rows).astype(np.int32)
+        word_rows = rows if word_rows is None else np.maximum(word_rows, rows)
+        n_rows += len(shard.options.row_offsets) - 1
+        trie_sizes.append(len(shard.trie_bytes.values))
+        own_reorderings.append(np.array(shard.options.reorderings))
+    assert word_rows is not None
+    reorderings, ids = distinct_rows(np.concatenate(own_reorderings))
+    new_ids = Ragged.from_lengths(narrow(ids), list(map(len, own_reorderings)))
+    save_arrays(folder, {"word_rows": word_rows, "reorderings": reorderings, "trie_offsets": offsets_of(trie_sizes)})
 
+    def columns() -> Iterator[dict[str, Array]]:
+        for at, shard in enumerate(opened()):
+            arrays = shard.options.arrays() | {"tries": shard.trie_bytes.values, "followers": shard.followers}
+            del arrays["reorderings"]
+            yield arrays | {"reordering_ids": new_ids[at][shard.options.reordering_ids]}
 
-def save_offsets(path: Path, parts: list[Array]) -> None:
-    bases = offsets_of([int(offsets[-1]) for offsets in parts])
-    pieces = (parts[at][int(at > 0) :].astype(np.int64) + bases[at] for at in range(len(parts)))
-    save_pieces(path, narrow(bases).dtype, (sum(map(len, parts)) - len(parts) + 1,), pieces)
+    save_joined(folder, columns)
 
 
 def _decode_keys(keys: Ragged) -> Ragged:
