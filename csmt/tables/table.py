@@ -31,7 +31,7 @@ class PhraseTable:
     def load(cls, folder: Path) -> "PhraseTable":
         arrays = load_arrays(folder)
         trie_bytes = Ragged(arrays.pop("tries"), arrays.pop("trie_offsets"))
-        word_rows, followers = arrays.pop("word_rows"), arrays.pop("followers", np.zeros(0, np.uint16))
+        word_rows, followers = arrays.pop("word_rows"), arrays.pop("followers")
         return cls(trie_bytes, word_rows, Options(**arrays), followers)
 
     @classmethod
