@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     if not find_spec("aiohttp"):
-        raise CsmtError("csmt serve needs aiohttp: pip install 'csmt[serve]'")
+        raise CsmtError("csmt serve needs aiohttp; in csmt's source folder, run: pip install '.[serve]'")
     from aiohttp import web
 
     from csmt.server.app import make_app

@@ -107,7 +107,7 @@ def open_workers(n_processes: int, scheduler: str | None = None) -> Iterator[Wor
 
         workers = Cluster(scheduler)
     else:
-        raise CsmtError("--scheduler needs Dask: pip install 'csmt[cluster]'")
+        raise CsmtError("--scheduler needs Dask; in csmt's source folder, run: pip install '.[cluster]'")
     try:
         yield workers
     except Exception as error:

@@ -76,7 +76,7 @@ def parse(sentences: Iterable[str], model: str) -> Iterator[Tree]:
     try:
         import spacy
     except ImportError:
-        raise CsmtError("--parser needs spaCy: pip install 'csmt[syntax]'") from None
+        raise CsmtError("--parser needs spaCy; in csmt's source folder, run: pip install '.[syntax]'") from None
     try:
         pipeline = spacy.load(model, exclude=["ner", "lemmatizer"])
     except (OSError, ValueError):

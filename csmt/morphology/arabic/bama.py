@@ -52,7 +52,9 @@ class Bama:
     @staticmethod
     def installed() -> "Bama":
         if (folder := bama_folder()) is None:
-            raise CsmtError("this segmenter needs the BAMA lexicon; install it with: pip install 'csmt[arabic]'")
+            raise CsmtError(
+                "this segmenter needs the BAMA lexicon; in csmt's source folder, run: pip install '.[arabic]'"
+            )
         return _read_folder(folder)
 
     @classmethod
@@ -137,4 +139,4 @@ def _read_lines(path: Path) -> list[str]:
     try:
         return path.read_text(encoding="latin-1").split("\n")
     except OSError as error:
-        raise CsmtError(f"{path}: {error.strerror}; reinstall with: pip install 'csmt[arabic]'") from error
+        raise CsmtError(f"{path}: {error.strerror}; in csmt's source folder, run: pip install '.[arabic]'") from error
