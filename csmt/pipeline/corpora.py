@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csmt.alignment.links import parse_links
+from csmt.alignment.links import read_links
 from csmt.arrays import Array, Ragged
 from csmt.errors import CsmtError
 from csmt.model.description import TextSettings
@@ -18,7 +18,6 @@ from csmt.storage import load_arrays, save_arrays
 from csmt.text.casing import truecase
 from csmt.text.cleaning import usable_pairs, warn_if_shifted
 from csmt.text.markup import strip_tags
-from csmt.text.reading import read_text
 from csmt.text.vocabulary import Vocabulary, compact, index_corpus
 
 MIN_PAIRS_TO_HOLD_OUT = 1000
@@ -58,9 +57,7 @@ def tokenize(
     if not len(pairs):
         raise CsmtError("no sentence pair is left to train on")
     if links:
-        save_arrays(
-            folder / "links", vars(parse_links(read_text(links), [source.lengths, parallel.lengths]).take(pairs))
-        )
+        save_arrays(folder / "links", vars(read_links(links, source.lengths, parallel.lengths).take(pairs)))
     save_arrays(folder, {"pairs": pairs})
     save_corpus(folder / "source", *respell(source_words, source.take(pairs), reader.keys.__getitem__))
 
